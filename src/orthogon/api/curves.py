@@ -8,8 +8,7 @@ from orthogon.analysis.curves import Run, judge_run
 from orthogon.api.command import command
 from orthogon.api.result import Result
 from orthogon.data.atomic import replacing
-from orthogon.data.log_files import log_files
-from orthogon.data.logs import read_logs
+from orthogon.data.logs import log_files, read_logs
 from orthogon.data.roles import Source
 from orthogon.errors import InputError
 from orthogon.report.page import Page

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from orthogon.analysis import curves_rules as rules
-from orthogon.analysis.curves_shape import Shape, as_logged, shapes
+from orthogon.analysis.curves import rules
+from orthogon.analysis.curves.shape import Shape, as_logged, shapes
 from orthogon.analysis.finding import Finding
 from orthogon.data.logs import Log
 

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from orthogon.data import log_columns as named
 from orthogon.data.cells import numbers
-from orthogon.data.log_files import log_tables
+from orthogon.data.logs import columns as named
+from orthogon.data.logs.files import log_tables
 from orthogon.data.names import find_column
 from orthogon.data.roles import Source
 from orthogon.errors import InputError, listing

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from orthogon.data.cells import typed
-from orthogon.data.log_columns import EPOCH, RUN, SIDES, STEP, counter
+from orthogon.data.logs.columns import EPOCH, RUN, SIDES, STEP, counter
 from orthogon.data.roles import Source
 from orthogon.data.tables import read_table
 from orthogon.errors import InputError

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orthogon.analysis.curves_shape import Shape, as_logged
+from orthogon.analysis.curves.shape import Shape, as_logged
 from orthogon.analysis.finding import Finding
 from orthogon.data.logs import Curve
 from orthogon.stats.words import percent
