@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orthogon import split
-from orthogon.data.copies import find_copies
 from orthogon.data.load import load
-from orthogon.data.sizes import apportion
 from orthogon.data.splitting import folds, hold_out, make_splits, nested_order
+from orthogon.data.splitting.copies import find_copies
+from orthogon.data.splitting.sizes import apportion
 from orthogon.errors import InputError
 
 

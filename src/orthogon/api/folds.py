@@ -9,15 +9,15 @@ import polars as pl
 from scipy.sparse import issparse
 from sklearn.model_selection import BaseCrossValidator
 
-from orthogon.data import markers
+from orthogon.data.columns import markers
 from orthogon.data.dataset import Dataset
-from orthogon.data.folding import exact_folds
 from orthogon.data.load import load_tasks
 from orthogon.data.names import find_column
-from orthogon.data.plan import Plan
 from orthogon.data.roles import Kind
+from orthogon.data.splitting.folding import exact_folds
+from orthogon.data.splitting.plan import Plan
+from orthogon.data.splitting.timeline import times_of
 from orthogon.data.tables import read_table
-from orthogon.data.timeline import times_of
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 

@@ -14,17 +14,17 @@ from orthogon.analysis.audit.missing_class import missing_class
 from orthogon.analysis.finding import Finding
 from orthogon.api.command import command
 from orthogon.api.result import Result
+from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.folding import lay_out_folds
-from orthogon.data.keeping import kept_places
-from orthogon.data.layout import lay_out
 from orthogon.data.load import load, load_tasks
-from orthogon.data.markers import split_codes
-from orthogon.data.marking import as_given, marked
-from orthogon.data.plan import Plan
 from orthogon.data.quantities import parse_rate
 from orthogon.data.roles import SPLITS, Columns, Source, Split
-from orthogon.data.strata import class_counts
+from orthogon.data.splitting.folding import lay_out_folds
+from orthogon.data.splitting.keeping import kept_places
+from orthogon.data.splitting.layout import lay_out
+from orthogon.data.splitting.marking import as_given, marked
+from orthogon.data.splitting.plan import Plan
+from orthogon.data.splitting.strata import class_counts
 from orthogon.data.tables import write_table
 from orthogon.errors import InputError
 from orthogon.report.page import Page

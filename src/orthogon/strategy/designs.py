@@ -6,8 +6,8 @@ import numpy as np
 
 from orthogon.data.dataset import Dataset
 from orthogon.data.roles import SPLITS, Split
-from orthogon.data.sizes import usual_rows
 from orthogon.data.splitting import folds, hold_out, nested_order
+from orthogon.data.splitting.sizes import usual_rows
 from orthogon.stats.outcomes import Array
 from orthogon.strategy.problem import Design, Fold
 

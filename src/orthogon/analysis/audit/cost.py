@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from orthogon.analysis.audit.case import Case
 from orthogon.analysis.finding import Finding, Skipped
 from orthogon.data.dataset import Dataset
-from orthogon.data.plan import Plan
 from orthogon.data.splitting import make_splits
+from orthogon.data.splitting.plan import Plan
 from orthogon.errors import InputError
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.outcomes import Array

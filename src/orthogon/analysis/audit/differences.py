@@ -6,7 +6,7 @@ import numpy as np
 
 from orthogon.analysis.audit.sample import as_matrix, sample_size
 from orthogon.data.dataset import Dataset
-from orthogon.data.units import units_of
+from orthogon.data.splitting.units import units_of
 from orthogon.stats.outcomes import Array
 
 _FALSE_ALARMS = 0.01

@@ -9,8 +9,8 @@ from orthogon.analysis.audit.case import Case
 from orthogon.analysis.audit.cost import cost_of_rows, priced, split_fix
 from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.finding import Finding, Skipped
-from orthogon.data.copies import find_copies
 from orthogon.data.dataset import NO_SPLIT, Dataset
+from orthogon.data.splitting.copies import find_copies
 from orthogon.stats.outcomes import Array
 
 _BEYOND_CHANCE = 3

@@ -4,7 +4,7 @@ import numpy as np
 
 from orthogon.analysis.audit.case import Case
 from orthogon.analysis.audit.sample import ranks
-from orthogon.data.timeline import times_of
+from orthogon.data.splitting.timeline import times_of
 from orthogon.stats.outcomes import Array
 
 FEWEST_PAIRS = 20

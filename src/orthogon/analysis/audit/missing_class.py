@@ -7,7 +7,7 @@ import numpy as np
 from orthogon.analysis.audit.case import Case
 from orthogon.analysis.audit.cost import cost_on_clean_rows, split_fix
 from orthogon.analysis.finding import Finding
-from orthogon.data.strata import class_counts
+from orthogon.data.splitting.strata import class_counts
 from orthogon.errors import listing
 from orthogon.stats.outcomes import Array
 

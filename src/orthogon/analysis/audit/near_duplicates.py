@@ -10,9 +10,9 @@ from orthogon.analysis.audit.case import Case
 from orthogon.analysis.audit.duplicates import reported
 from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.finding import Finding, Skipped
-from orthogon.data.copies import find_copies
 from orthogon.data.dataset import Dataset
 from orthogon.data.media import grid
+from orthogon.data.splitting.copies import find_copies
 from orthogon.data.words import hashed_words
 from orthogon.stats.outcomes import Array
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from orthogon.data.copies import find_copies
 from orthogon.data.dataset import Dataset
+from orthogon.data.splitting.copies import find_copies
 from orthogon.stats.outcomes import Array
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 1_000_000, 600, 20_000

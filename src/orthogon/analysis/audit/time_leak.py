@@ -10,7 +10,7 @@ from orthogon.analysis.audit.cost import cost_of_rows, priced, split_afresh, spl
 from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.audit.sample import places_of
 from orthogon.analysis.finding import Finding, Skipped
-from orthogon.data.timeline import times_of
+from orthogon.data.splitting.timeline import times_of
 
 _MOSTLY_MIXED = 0.5
 _ALIKE = 0.6

@@ -8,7 +8,7 @@ import numpy as np
 from orthogon.data.engines.hashing import HASH, RANGE, hashed
 from orthogon.data.engines.native import ROW, Lazy, fetched
 from orthogon.data.roles import SPLITS
-from orthogon.data.sizes import wanted
+from orthogon.data.splitting.sizes import wanted
 from orthogon.errors import InputError
 
 _PARTS = 1_000_000

@@ -8,8 +8,8 @@ import numpy as np
 
 from orthogon.data.dataset import Dataset
 from orthogon.data.media import media_columns
-from orthogon.data.plan import Plan
 from orthogon.data.splitting import make_splits, nested_order
+from orthogon.data.splitting.plan import Plan
 from orthogon.errors import InputError
 from orthogon.learn.encoders.embedding import with_encoder
 from orthogon.learn.tasks import Label, is_known

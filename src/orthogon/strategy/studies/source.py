@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from orthogon.data.copies import find_copies
 from orthogon.data.dataset import Dataset
 from orthogon.data.roles import Roles
 from orthogon.data.splitting import hold_out
+from orthogon.data.splitting.copies import find_copies
 from orthogon.errors import InputError, listing
 from orthogon.learn.nets.learner import FittedNet, Net
 from orthogon.learn.runner import Trial

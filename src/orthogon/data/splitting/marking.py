@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from orthogon.data.columns.markers import LEFT_OUT
 from orthogon.data.dataset import Dataset
-from orthogon.data.folding import NO_FOLD
-from orthogon.data.markers import LEFT_OUT
 from orthogon.data.names import match_column
 from orthogon.data.roles import SPLITS, Columns, Source
 from orthogon.data.sources import gather
+from orthogon.data.splitting.folding import NO_FOLD
 from orthogon.data.tables import read_table
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array

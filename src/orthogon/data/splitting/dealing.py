@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from orthogon.data.balancing import balanced, sides_owed
-from orthogon.data.sizes import apportion
-from orthogon.data.strata import rarest
+from orthogon.data.splitting.balancing import balanced, sides_owed
+from orthogon.data.splitting.sizes import apportion
+from orthogon.data.splitting.strata import rarest
 from orthogon.stats.outcomes import Array
 
 FREE = -2

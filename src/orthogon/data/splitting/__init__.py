@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from orthogon.data.dataset import Dataset
-from orthogon.data.dealing import deal, interleaved
-from orthogon.data.layout import in_id_order, lay_out
-from orthogon.data.plan import Plan
-from orthogon.data.sizes import apportion
-from orthogon.data.strata import rarest, strata_of
-from orthogon.data.timeline import by_unit, times_of
-from orthogon.data.units import last_of_unit, numbered, units_of
+from orthogon.data.splitting.dealing import deal, interleaved
+from orthogon.data.splitting.layout import in_id_order, lay_out
+from orthogon.data.splitting.plan import Plan
+from orthogon.data.splitting.sizes import apportion
+from orthogon.data.splitting.strata import rarest, strata_of
+from orthogon.data.splitting.timeline import by_unit, times_of
+from orthogon.data.splitting.units import last_of_unit, numbered, units_of
 from orthogon.stats.outcomes import Array, pick
 
 

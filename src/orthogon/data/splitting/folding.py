@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.dealing import FREE
-from orthogon.data.layout import Layout, lay_out
-from orthogon.data.plan import Plan
-from orthogon.data.sizes import DEV, TRAIN, apportion
 from orthogon.data.splitting import divide
-from orthogon.data.units import units_of
+from orthogon.data.splitting.dealing import FREE
+from orthogon.data.splitting.layout import Layout, lay_out
+from orthogon.data.splitting.plan import Plan
+from orthogon.data.splitting.sizes import DEV, TRAIN, apportion
+from orthogon.data.splitting.units import units_of
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orthogon.data import timeline
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.dealing import FREE, deal
-from orthogon.data.plan import Plan, check_filled, left_out, reasons
-from orthogon.data.sizes import DEV, TEST, TRAIN, TRAIN_DEV, Wants, for_target, wanted
-from orthogon.data.strata import strata_of
-from orthogon.data.units import last_of_unit, numbered, units_of
+from orthogon.data.splitting import timeline
+from orthogon.data.splitting.dealing import FREE, deal
+from orthogon.data.splitting.plan import Plan, check_filled, left_out, reasons
+from orthogon.data.splitting.sizes import DEV, TEST, TRAIN, TRAIN_DEV, Wants, for_target, wanted
+from orthogon.data.splitting.strata import strata_of
+from orthogon.data.splitting.units import last_of_unit, numbered, units_of
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array, pick
 

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import numbers, refuse_cells
+from orthogon.data.columns.cells import numbers, refuse_cells
+from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import Dataset
-from orthogon.data.dealing import FREE
-from orthogon.data.markers import split_codes
 from orthogon.data.names import find_column, match_column
 from orthogon.data.roles import Source
+from orthogon.data.splitting.dealing import FREE
 from orthogon.data.tables import read_table, source_name
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from orthogon.data.copies import find_copies
 from orthogon.data.dataset import Dataset
-from orthogon.data.dealing import FREE
+from orthogon.data.splitting.copies import find_copies
+from orthogon.data.splitting.dealing import FREE
 from orthogon.stats.outcomes import Array
 
 _LARGEST_CHAIN = 0.5

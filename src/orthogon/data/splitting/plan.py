@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.dealing import FREE
-from orthogon.data.sizes import TRAIN, Wants
+from orthogon.data.splitting.dealing import FREE
+from orthogon.data.splitting.sizes import TRAIN, Wants
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 
