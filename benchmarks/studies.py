@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 import orthogon
-from orthogon.data.folders import folder_table
+from orthogon.data.formats.folders import folder_table
 from orthogon.data.load import load
 from orthogon.learn.nets.learner import Net
 from orthogon.stats.metrics import default_metric

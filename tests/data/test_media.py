@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
 from orthogon import InputError
-from orthogon.data import audio, images
-from orthogon.data.folders import folder_table
+from orthogon.data.formats.folders import folder_table
 from orthogon.data.load import load
-from orthogon.data.media import grid
+from orthogon.data.media import audio, grid, images
 from orthogon.data.tables import read_table
 
 

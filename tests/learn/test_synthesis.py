@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 
 import orthogon
-from orthogon.data.audio import Sound
 from orthogon.data.load import load
+from orthogon.data.media.audio import Sound
 from orthogon.learn.builtin import Builtin
 from orthogon.learn.synthesis.sounds import SoundChange
 from orthogon.learn.synthesis.span import Span

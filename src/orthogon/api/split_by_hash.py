@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from orthogon.data.atomic import replacing
+from orthogon.data.columns.options import named_roles
 from orthogon.data.engines import is_large
 from orthogon.data.engines.dealing import dealt
 from orthogon.data.engines.native import ROW, fetched, numbered
-from orthogon.data.options import named_roles
 from orthogon.data.roles import Columns, Source
 from orthogon.data.sources import Table
 from orthogon.data.tables import source_name, write_table

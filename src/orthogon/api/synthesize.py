@@ -25,7 +25,7 @@ from orthogon.api.result import Result
 from orthogon.api.synthesis_target import is_own_dev, target_sample
 from orthogon.data.atomic import replacing
 from orthogon.data.dataset import Dataset
-from orthogon.data.folders import RECORD
+from orthogon.data.formats.folders import RECORD
 from orthogon.data.load import load
 from orthogon.data.media import media_columns
 from orthogon.data.roles import Columns, Source

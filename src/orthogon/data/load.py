@@ -5,13 +5,19 @@ from typing import Unpack
 
 import numpy as np
 
-from orthogon.data import markers
-from orthogon.data.answers import Answers, read_answers
-from orthogon.data.cells import DOUBTFUL
+from orthogon.data.columns import markers
+from orthogon.data.columns.answers import Answers, read_answers
+from orthogon.data.columns.cells import DOUBTFUL
+from orthogon.data.columns.features import text_properties, with_features
+from orthogon.data.columns.options import (
+    checked,
+    label_columns,
+    named_roles,
+    target_option,
+    task_roles,
+)
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.features import text_properties, with_features
 from orthogon.data.media import media_columns, with_media
-from orthogon.data.options import checked, label_columns, named_roles, target_option, task_roles
 from orthogon.data.roles import Columns, Roles, Source
 from orthogon.data.sources import Table, gather
 from orthogon.errors import InputError, listing

@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from orthogon.data.frames import category_names, index_names, native_stacked
+from orthogon.data.formats.frames import category_names, index_names, native_stacked
+from orthogon.data.media.paths import media_column
 from orthogon.data.names import folded, match_column
-from orthogon.data.paths import media_column
 from orthogon.data.roles import SPLITS, Columns, Kind, Roles, Source
 from orthogon.data.tables import is_listing, read_table, read_tables, source_name, stacked
 from orthogon.errors import InputError

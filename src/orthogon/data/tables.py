@@ -15,13 +15,13 @@ import polars as pl
 
 from orthogon.data import limits
 from orthogon.data.atomic import replacing
-from orthogon.data.cells import typed
-from orthogon.data.files import read_file
-from orthogon.data.folders import are_media, files_table, folder_table
-from orthogon.data.frames import from_memory
+from orthogon.data.columns.cells import typed
+from orthogon.data.formats.files import read_file
+from orthogon.data.formats.folders import are_media, files_table, folder_table
+from orthogon.data.formats.frames import from_memory
+from orthogon.data.formats.writers import writer_for
 from orthogon.data.names import check_names, folded
 from orthogon.data.roles import Source
-from orthogon.data.writers import writer_for
 from orthogon.errors import InputError, listing, suggestion
 
 # A file's cells, and its separator if they are text that has yet to be typed.

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from orthogon.data.columns.labels import class_key
 from orthogon.data.dataset import Dataset
 from orthogon.data.identity import as_text
-from orthogon.data.labels import class_key
 from orthogon.project.fingerprints import comparable, describing_columns, label_texts
 from orthogon.stats.outcomes import Array
 

@@ -7,8 +7,8 @@ from math import isfinite
 import numpy as np
 
 from orthogon.analysis.tags import Mark, TagSummary, misses, tag_summary
+from orthogon.data.columns.labels import Classes, class_key, is_number
 from orthogon.data.dataset import Dataset
-from orthogon.data.labels import Classes, class_key, is_number
 from orthogon.errors import InputError, suggestion
 from orthogon.project.eyeball import USUAL_ERRORS, eyeball_lead, lots, open_eyeball
 from orthogon.project.marks import Markbook

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from orthogon.analysis.tags import Mark
-from orthogon.data.cells import refuse_cells
+from orthogon.data.columns.cells import refuse_cells
+from orthogon.data.columns.labels import class_key, truth_value
 from orthogon.data.dataset import Dataset
 from orthogon.data.identity import as_text, places
-from orthogon.data.labels import class_key, truth_value
 from orthogon.data.names import find_column, match_column
 from orthogon.data.roles import SPLITS, Source
 from orthogon.data.tables import read_table, source_name

@@ -12,8 +12,8 @@ import polars as pl
 
 from orthogon.analysis.finding import Skipped
 from orthogon.data.atomic import replacing
+from orthogon.data.columns.labels import Classes
 from orthogon.data.dataset import Dataset
-from orthogon.data.labels import Classes
 from orthogon.data.load import load
 from orthogon.data.names import find_column
 from orthogon.data.tables import read_table, write_table

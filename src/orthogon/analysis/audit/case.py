@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from orthogon.analysis.audit.lookalikes import Lookalike, likeliest_group
 from orthogon.analysis.audit.sample import Sample, draw_sample
+from orthogon.data.columns.markers import group_codes
 from orthogon.data.dataset import Dataset
-from orthogon.data.markers import group_codes
 from orthogon.data.splitting import make_splits
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metric import Metric

@@ -10,10 +10,10 @@ import polars as pl
 
 from orthogon.analysis.slices import Slice, WeakSpots
 from orthogon.analysis.slices.axes import Condition
+from orthogon.data.columns.features import cleaned
 from orthogon.data.engines.census import SPLIT, Census, Part, code_of, named
 from orthogon.data.engines.native import among, number
 from orthogon.data.engines.tally import Tally, tally
-from orthogon.data.features import cleaned
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metrics import Metric, get_metric
 

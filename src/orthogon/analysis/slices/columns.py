@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import polars as pl
 
+from orthogon.data.columns.features import with_features
 from orthogon.data.dataset import Dataset
-from orthogon.data.features import with_features
 from orthogon.data.roles import Roles
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array

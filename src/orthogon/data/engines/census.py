@@ -8,12 +8,12 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import single_values
-from orthogon.data.chances import SLACK, allowed_miss, class_columns
+from orthogon.data.columns.cells import single_values
+from orthogon.data.columns.chances import SLACK, allowed_miss, class_columns
+from orthogon.data.columns.labels import Classes, class_key
+from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import NO_SPLIT, Dataset
 from orthogon.data.engines.native import Lazy, among, comparable, fetched, number
-from orthogon.data.labels import Classes, class_key
-from orthogon.data.markers import split_codes
 from orthogon.data.names import match_column
 from orthogon.data.roles import SPLITS
 from orthogon.errors import InputError

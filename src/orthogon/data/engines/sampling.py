@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from orthogon.data import limits
+from orthogon.data.columns.labels import Classes
+from orthogon.data.columns.markers import split_codes
+from orthogon.data.columns.options import checked, named_roles
 from orthogon.data.dataset import Dataset
 from orthogon.data.engines import sample_rows
 from orthogon.data.engines.census import Census, Part, is_odd, named
 from orthogon.data.engines.hashing import HASH, RANGE, hashed
 from orthogon.data.engines.native import ROW, among, fetched, numbered
-from orthogon.data.labels import Classes
-from orthogon.data.markers import split_codes
-from orthogon.data.options import checked, named_roles
 from orthogon.data.roles import Columns, Source
 from orthogon.data.sources import Table, by_split, gather
 from orthogon.data.tables import source_name

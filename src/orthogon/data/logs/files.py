@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from orthogon.data.cells import typed
+from orthogon.data.columns.cells import typed
 from orthogon.data.logs.columns import EPOCH, RUN, SIDES, STEP, counter
 from orthogon.data.roles import Source
 from orthogon.data.tables import read_table

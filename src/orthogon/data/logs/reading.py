@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import numbers
+from orthogon.data.columns.cells import numbers
 from orthogon.data.logs import columns as named
 from orthogon.data.logs.files import log_tables
 from orthogon.data.names import find_column

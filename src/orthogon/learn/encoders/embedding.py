@@ -54,8 +54,8 @@ def _read(kind: Kind, cell: str | None) -> Any:
 
 def _made_up(kind: Kind, numbers: list[float]) -> Any:
     """A saved model's check rows hold numbers and no files, so the numbers are the content."""
-    from orthogon.data.audio import Sound
-    from orthogon.data.images import from_levels
+    from orthogon.data.media.audio import Sound
+    from orthogon.data.media.images import from_levels
 
     levels = np.resize(np.array(numbers, np.float32) % 1, (16, 16))
     if kind == "text":

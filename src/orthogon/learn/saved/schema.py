@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import MISSING, numbers, refuse_cells, single_values, without
+from orthogon.data.columns.cells import MISSING, numbers, refuse_cells, single_values, without
+from orthogon.data.columns.features import cleaned
+from orthogon.data.columns.labels import Classes, class_key, spellings, truth_value
 from orthogon.data.dataset import Dataset
-from orthogon.data.features import cleaned
-from orthogon.data.labels import Classes, class_key, spellings, truth_value
 from orthogon.data.media import MEDIA, media_columns, with_media
 from orthogon.data.names import find_column
 from orthogon.data.roles import Columns, Kind, Roles, Source

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from orthogon.data import audio, images
-from orthogon.data.media import Unreadable, opened
+from orthogon.data.media import Unreadable, audio, images, opened
 from orthogon.data.roles import Kind
 from orthogon.errors import InputError
 from orthogon.learn.synthesis.noise import Noise

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from orthogon.data import audio
-from orthogon.data.folders import files_under
-from orthogon.data.media import Unreadable, left_out, opened
+from orthogon.data.formats.folders import files_under
+from orthogon.data.media import Unreadable, audio, left_out, opened
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 

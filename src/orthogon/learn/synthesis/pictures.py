@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageFilter
 
-from orthogon.data.images import from_levels, levels
+from orthogon.data.media.images import from_levels, levels
 from orthogon.learn.synthesis.span import Span, drawn, spans_of
 
 

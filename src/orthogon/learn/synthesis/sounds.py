@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 from numpy.random import Generator
 
-from orthogon.data.audio import Sound
+from orthogon.data.media.audio import Sound
 from orthogon.learn.synthesis.noise import Noise, generated
 from orthogon.learn.synthesis.span import Span, drawn, spans_of
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from orthogon.data.dataset import Dataset
-from orthogon.data.folders import MANIFEST
+from orthogon.data.formats.folders import MANIFEST
 from orthogon.data.media import in_batches, media_columns, medium
 from orthogon.data.roles import ORIGIN, Kind
 from orthogon.data.tables import write_table

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from orthogon.data.dates import as_dates
-from orthogon.data.numerals import STYLES, looks_numeric, readings_of, settled
+from orthogon.data.columns.dates import as_dates
+from orthogon.data.columns.numerals import STYLES, looks_numeric, readings_of, settled
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 

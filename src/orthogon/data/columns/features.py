@@ -6,11 +6,11 @@ from dataclasses import replace
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.cells import BLANKS, GAPS, MISSING, typed, without
-from orthogon.data.dates import as_dates
+from orthogon.data.columns.cells import BLANKS, GAPS, MISSING, typed, without
+from orthogon.data.columns.dates import as_dates
+from orthogon.data.columns.numerals import looks_numeric
+from orthogon.data.media.paths import suffix_kind
 from orthogon.data.names import folded
-from orthogon.data.numerals import looks_numeric
-from orthogon.data.paths import suffix_kind
 from orthogon.data.roles import CONSTANT, EMPTY, Kind, Roles
 from orthogon.data.tables import INDEX_NAME
 from orthogon.errors import InputError

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import numbers, typed
-from orthogon.data.labels import are_bits
+from orthogon.data.columns.cells import numbers, typed
+from orthogon.data.columns.labels import are_bits
 from orthogon.data.roles import Task
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array

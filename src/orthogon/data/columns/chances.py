@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import numbers, refuse_cells
-from orthogon.data.labels import Classes, class_key, opposite
+from orthogon.data.columns.cells import numbers, refuse_cells
+from orthogon.data.columns.labels import Classes, class_key, opposite
 from orthogon.data.names import folded
 from orthogon.data.roles import Roles
 from orthogon.errors import InputError, listing

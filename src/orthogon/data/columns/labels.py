@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import BLANKS, DOUBTFUL
+from orthogon.data.columns.cells import BLANKS, DOUBTFUL
 from orthogon.errors import InputError, suggestion
 from orthogon.stats.outcomes import Array
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.delimited import read_delimited
-from orthogon.data.frames import from_memory
-from orthogon.data.workbook import read_workbook
+from orthogon.data.formats.delimited import read_delimited
+from orthogon.data.formats.frames import from_memory
+from orthogon.data.formats.workbook import read_workbook
 from orthogon.errors import InputError
 
 _BLOCK = 1 << 24

@@ -7,11 +7,18 @@ import numpy as np
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.cells import GAPS, numbers, single_values
-from orthogon.data.chances import class_columns, from_class_columns, from_probability
-from orthogon.data.labels import Classes, are_bits, class_key, is_number, opposite, spellings
+from orthogon.data.columns.cells import GAPS, numbers, single_values
+from orthogon.data.columns.chances import class_columns, from_class_columns, from_probability
+from orthogon.data.columns.labels import (
+    Classes,
+    are_bits,
+    class_key,
+    is_number,
+    opposite,
+    spellings,
+)
+from orthogon.data.columns.tasks import are_whole, if_numbers, infer_task
 from orthogon.data.roles import Columns, Roles, Task
-from orthogon.data.tasks import are_whole, if_numbers, infer_task
 from orthogon.errors import InputError, listing, suggestion
 from orthogon.stats.outcomes import Array, Predictions
 

@@ -42,7 +42,7 @@ class Unreadable:
 
 def medium(kind: Kind) -> Medium:
     """The module for a kind of file, imported late to keep the codecs out of other commands."""
-    return cast(Medium, import_module(f"orthogon.data.{_MODULES[kind]}"))
+    return cast(Medium, import_module(f"{__name__}.{_MODULES[kind]}"))
 
 
 def media_columns(dataset: Dataset) -> dict[str, Kind]:

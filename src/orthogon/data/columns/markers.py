@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from orthogon.data.cells import BLANKS, numbers, refuse_cells, single_values
+from orthogon.data.columns.cells import BLANKS, numbers, refuse_cells, single_values
+from orthogon.data.columns.features import cleaned
+from orthogon.data.columns.labels import class_key, spellings
 from orthogon.data.dataset import NO_SPLIT
-from orthogon.data.features import cleaned
-from orthogon.data.labels import class_key, spellings
 from orthogon.data.names import folded
 from orthogon.data.roles import SPLITS
 from orthogon.errors import InputError, suggestion

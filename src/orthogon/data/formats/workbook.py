@@ -7,7 +7,7 @@ import zipfile
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.grid import HEAD_ROWS, header_row, table_under
+from orthogon.data.formats.grid import HEAD_ROWS, header_row, table_under
 from orthogon.errors import InputError
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')

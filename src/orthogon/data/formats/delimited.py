@@ -10,7 +10,7 @@ from itertools import islice
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.grid import HEAD_ROWS, filled, header_row, table_under
+from orthogon.data.formats.grid import HEAD_ROWS, filled, header_row, table_under
 from orthogon.errors import InputError
 
 _SEPARATORS = "\t;,|"

@@ -1,0 +1,1 @@
+"""Each format that a table comes in, to a frame of cells and back."""
