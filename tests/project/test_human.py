@@ -6,8 +6,8 @@ import orthogon
 from orthogon.api.human import human_floor
 from orthogon.data.load import load
 from orthogon.report.views.human import floor_section
-from orthogon.stats.annotators import Votes, held_out_misses
-from orthogon.stats.annotators_levels import against_gold, by_agreement
+from orthogon.stats.annotators.levels import against_gold, by_agreement
+from orthogon.stats.annotators.votes import Votes, held_out_misses
 
 
 def crowd(rates, n=2000, classes=3, seed=0):

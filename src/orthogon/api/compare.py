@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from orthogon.analysis.comparison import Comparison, compare_models
-from orthogon.analysis.comparison_checks import with_checks
-from orthogon.analysis.comparison_join import joined
-from orthogon.analysis.comparison_live import live_gap
+from orthogon.analysis.comparison.checks import with_checks
+from orthogon.analysis.comparison.join import joined
+from orthogon.analysis.comparison.live import live_gap
+from orthogon.analysis.comparison.ranking import Comparison, compare_models
 from orthogon.analysis.goal import listed, meaning
-from orthogon.analysis.goal_facts import facts_of, model_name, read_facts
-from orthogon.analysis.goal_labels import scoring_of
-from orthogon.analysis.goal_rows import ALL, cautions, own_outcomes
+from orthogon.analysis.goal.facts import facts_of, model_name, read_facts
+from orthogon.analysis.goal.labels import scoring_of
+from orthogon.analysis.goal.rows import ALL, cautions, own_outcomes
 from orthogon.api.command import command
 from orthogon.api.marks import with_corrections
 from orthogon.api.recording import record_run

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from orthogon.analysis.goal import MetricChoice, aim, meaning
-from orthogon.analysis.human_floor import HumanFloor
+from orthogon.analysis.human.floor import HumanFloor
 from orthogon.api.command import command
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.human import human_floor

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from orthogon.analysis.human_level import HumanLevel
+from orthogon.analysis.human.level import HumanLevel
 from orthogon.api.command import command
 from orthogon.api.result import Result
 from orthogon.data.roles import Source
@@ -12,7 +12,7 @@ from orthogon.errors import InputError
 from orthogon.report.page import Page
 
 if TYPE_CHECKING:
-    from orthogon.analysis.human_floor import HumanFloor
+    from orthogon.analysis.human.floor import HumanFloor
     from orthogon.data.annotations import Annotations
     from orthogon.data.dataset import Dataset
     from orthogon.stats.outcomes import Array
@@ -55,7 +55,7 @@ def human(
         >>> result.typical.value, result.team.value
         (0.2, 0.0)
     """
-    from orthogon.analysis.human import human_level
+    from orthogon.analysis.human.measure import human_level
     from orthogon.data.annotations import read_annotations
 
     if annotations is None:
@@ -69,7 +69,7 @@ def human_floor(
     annotations: Source, gold: Source = None, dataset: "Dataset | None" = None, seed: int = 0
 ) -> "HumanFloor":
     """The ladder's floor as an error rate, and for source and target apart where ids allow."""
-    from orthogon.analysis.human_floor import floor_of
+    from orthogon.analysis.human.floor import floor_of
 
     return floor_of(*_with_truth(annotations_for(annotations, dataset), gold), dataset, seed)
 
@@ -84,7 +84,7 @@ def annotations_for(source: Source, dataset: "Dataset | None") -> "Annotations":
 def _with_truth(
     annotations: "Annotations", gold: Source, id: str | None = None, label: str | None = None
 ) -> "tuple[Annotations, Array | None]":
-    from orthogon.analysis.human import gold_codes, independent_of
+    from orthogon.analysis.human.measure import gold_codes, independent_of
     from orthogon.data.annotations import read_gold
     from orthogon.data.tables import source_name
 

@@ -151,7 +151,7 @@ def _open(
     budget: float,
     seed: int,
 ) -> "tuple[Desk, list[str]]":
-    from orthogon.analysis.human_floor import people_get_right
+    from orthogon.analysis.human.floor import people_get_right
     from orthogon.api.human import annotations_for
     from orthogon.project.answers import answers_for
     from orthogon.project.desk import open_desk

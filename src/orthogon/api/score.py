@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
 from orthogon.analysis.goal import listed, meaning
-from orthogon.analysis.goal_facts import facts_of, model_name, read_facts
-from orthogon.analysis.goal_labels import scoring_of
-from orthogon.analysis.goal_rows import ALL
-from orthogon.analysis.goal_score import Scorecard, scorecard
+from orthogon.analysis.goal.facts import facts_of, model_name, read_facts
+from orthogon.analysis.goal.labels import scoring_of
+from orthogon.analysis.goal.rows import ALL
+from orthogon.analysis.goal.scorecard import Scorecard, scorecard
 from orthogon.api.command import command
 from orthogon.api.marks import with_corrections
 from orthogon.api.recording import record_run

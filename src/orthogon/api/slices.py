@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from orthogon.analysis.goal import aim
-from orthogon.analysis.goal_rows import own_outcomes
+from orthogon.analysis.goal.rows import own_outcomes
 from orthogon.analysis.slices import WeakSpots, weak_spots
 from orthogon.analysis.slices.clusters import with_clusters
 from orthogon.api.command import command

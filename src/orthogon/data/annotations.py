@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.cells import numbers, refuse_cells, single_values
+from orthogon.data.columns.cells import numbers, refuse_cells, single_values
+from orthogon.data.columns.labels import Classes, spellings
 from orthogon.data.identity import as_text, places
-from orthogon.data.labels import Classes, spellings
 from orthogon.data.names import find_column, folded
 from orthogon.data.roles import Source
 from orthogon.data.tables import read_table, source_name
 from orthogon.errors import InputError, listing
-from orthogon.stats.annotators import Votes
+from orthogon.stats.annotators.votes import Votes
 from orthogon.stats.outcomes import Array
 
 _IDS = ("id", "item", "item_id", "task", "task_id", "image_id", "example_id")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import narwhals as nw
 
-from orthogon.analysis.goal_rows import deciding_split, scored_rows
+from orthogon.analysis.goal.rows import deciding_split, scored_rows
 from orthogon.analysis.large.scores import counted, coverage, in_split, refuse_rows
 from orthogon.data.engines import engine_of
 from orthogon.data.engines.census import CHANCE, SAID, SPLIT, TRUTH, WEIGHT, Census, code_of

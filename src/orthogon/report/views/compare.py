@@ -1,6 +1,6 @@
 """A comparison of models as a page."""
 
-from orthogon.analysis.comparison import Comparison, Ranked
+from orthogon.analysis.comparison.ranking import Comparison, Ranked
 from orthogon.report.page import Interval, Intervals, Page, Section, Table, Text
 from orthogon.report.views.score import measured, spoken
 from orthogon.stats.words import count, difference, level, number, series, title

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from orthogon.analysis.human_floor import HumanFloor
-from orthogon.analysis.human_level import HumanLevel
+from orthogon.analysis.human.floor import HumanFloor
+from orthogon.analysis.human.level import HumanLevel
 from orthogon.report.page import Block, Code, Interval, Intervals, Page, Section, Table, Text
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.scale import ERROR

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from orthogon.analysis.goal_rows import ALL
-from orthogon.analysis.goal_score import Scorecard, Scores
-from orthogon.analysis.goal_threshold import Threshold
+from orthogon.analysis.goal.rows import ALL
+from orthogon.analysis.goal.scorecard import Scorecard, Scores
+from orthogon.analysis.goal.threshold import Threshold
 from orthogon.report.page import Code, Interval, Intervals, Page, Section, Table, Text
 from orthogon.stats.limits import Judged
 from orthogon.stats.scale import Scale

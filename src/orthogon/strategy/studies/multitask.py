@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from orthogon.analysis.goal import MetricChoice, aim
-from orthogon.analysis.goal_labels import scoring_of
+from orthogon.analysis.goal.labels import scoring_of
 from orthogon.data.dataset import Dataset
 from orthogon.data.media import media_columns
 from orthogon.errors import InputError

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.human import gold_codes, human_level, independent_of
-from orthogon.analysis.human_level import HumanLevel
+from orthogon.analysis.human.level import HumanLevel
+from orthogon.analysis.human.measure import gold_codes, human_level, independent_of
 from orthogon.data.annotations import Annotations
 from orthogon.data.dataset import Dataset
 from orthogon.data.identity import places

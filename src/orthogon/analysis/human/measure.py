@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from orthogon.analysis.finding import Skipped
-from orthogon.analysis.human_level import Annotator, HumanLevel
+from orthogon.analysis.human.level import Annotator, HumanLevel
 from orthogon.data.annotations import Annotations
+from orthogon.data.columns.labels import Classes
 from orthogon.data.identity import places
-from orthogon.data.labels import Classes
 from orthogon.errors import InputError, listing
-from orthogon.stats.annotators import Votes, dawid_skene
-from orthogon.stats.annotators_levels import Levels, against_gold, by_agreement, disagreement
+from orthogon.stats.annotators.levels import Levels, against_gold, by_agreement, disagreement
+from orthogon.stats.annotators.votes import Votes, dawid_skene
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.outcomes import Array
 

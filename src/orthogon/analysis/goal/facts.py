@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from orthogon.data.cells import numbers
+from orthogon.data.columns.cells import numbers
 from orthogon.data.names import find_column
 from orthogon.data.roles import Source
 from orthogon.data.tables import read_table, source_name

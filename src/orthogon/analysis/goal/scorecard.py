@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from orthogon.analysis.finding import Skipped
-from orthogon.analysis.goal import MetricChoice, Scoring
-from orthogon.analysis.goal_rows import (
+from orthogon.analysis.goal.rows import (
     cautions,
     deciding_split,
     own_outcomes,
     refuse_blank_predictions,
     scored_rows,
 )
-from orthogon.analysis.goal_threshold import Threshold, threshold_for
+from orthogon.analysis.goal.scoring import MetricChoice, Scoring
+from orthogon.analysis.goal.threshold import Threshold, threshold_for
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.limits import Judged, Limit, judge
 from orthogon.stats.metric import Metric

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from orthogon.analysis.goal_rows import ALL, own_outcomes
+from orthogon.analysis.goal.rows import ALL, own_outcomes
 from orthogon.data.dataset import Dataset
 from orthogon.data.quantities import parse_rate
 from orthogon.data.splitting import folds

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from orthogon.stats.annotators import Votes, dawid_skene, held_out_misses, minority_shares
+from orthogon.stats.annotators.votes import Votes, dawid_skene, held_out_misses, minority_shares
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.intervals import wilson
 from orthogon.stats.metrics import get_metric

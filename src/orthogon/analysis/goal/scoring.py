@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast, get_args
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.goal_costs import Costs, parse_costs
+from orthogon.analysis.goal.costs import Costs, parse_costs
 from orthogon.data.dataset import Dataset
 from orthogon.data.names import find_column, match_column
 from orthogon.data.quantities import parse_level, parse_number
@@ -33,7 +33,7 @@ _LIMIT = re.compile(r"\s*(.*?[^\s<>=])\s*(<=|>=|<|>)\s*([^\s<>=][^<>=]*?)\s*")
 class Scoring:
     """How the metrics of one dataset are taken: with these costs, and over its regions.
 
-    With `of_labels`, the regions are several labels, stacked by `goal_labels.stacked_labels`.
+    With `of_labels`, the regions are several labels, stacked by `labels.stacked_labels`.
     """
 
     dataset: Dataset

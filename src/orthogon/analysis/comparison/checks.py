@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.comparison import Comparison
+from orthogon.analysis.comparison.ranking import Comparison
 from orthogon.analysis.finding import Finding
 from orthogon.analysis.goal import Scoring
 from orthogon.analysis.slices import Slice, find_slices, readable_columns

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.goal import Scoring
-from orthogon.analysis.goal_costs import Costs
+from orthogon.analysis.goal.costs import Costs
+from orthogon.analysis.goal.scoring import Scoring
+from orthogon.data.columns.labels import Classes, class_key, truth_value
 from orthogon.data.dataset import Dataset
-from orthogon.data.labels import Classes, class_key, truth_value
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array, Predictions
 

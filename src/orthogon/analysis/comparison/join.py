@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.goal_labels import recoded
-from orthogon.analysis.goal_rows import ALL, deciding_split, refuse_blank_predictions, scored_rows
+from orthogon.analysis.goal.labels import recoded
+from orthogon.analysis.goal.rows import ALL, deciding_split, refuse_blank_predictions, scored_rows
+from orthogon.data.columns.labels import Classes
 from orthogon.data.dataset import Dataset
-from orthogon.data.labels import Classes
 from orthogon.errors import InputError, listing
 from orthogon.stats.outcomes import Array
 

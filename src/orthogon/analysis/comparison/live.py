@@ -2,7 +2,7 @@
 
 from orthogon.analysis.finding import Finding
 from orthogon.analysis.goal import MetricChoice, Scoring
-from orthogon.analysis.goal_rows import own_outcomes, scored_rows
+from orthogon.analysis.goal.rows import own_outcomes, scored_rows
 from orthogon.stats.tallies import Count
 from orthogon.stats.words import difference
 

@@ -1,0 +1,1 @@
+"""Human level from annotations, and the floor that it gives the ladder."""

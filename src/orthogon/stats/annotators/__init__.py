@@ -1,0 +1,1 @@
+"""Arrays of several people's labels to their error rates."""
