@@ -6,12 +6,19 @@ from typing import TYPE_CHECKING
 
 from orthogon.api.command import current_project
 from orthogon.api.result import Result, plain
+from orthogon.project.ledger import check_writable
 from orthogon.stats.estimate import Estimate
 
 if TYPE_CHECKING:
     from orthogon.data.dataset import Dataset
     from orthogon.stats.metric import Metric
     from orthogon.stats.outcomes import Predictions
+
+
+def check_ledger() -> None:
+    """Refuse, before long work, a project whose ledger could not record it."""
+    if project := current_project():
+        check_writable(project.root)
 
 
 def record_run(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from glob import glob
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from orthogon.errors import InputError
 
@@ -24,17 +24,37 @@ def replacing(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> It
     ...     Path(folder, "notes.txt").read_text()
     'whole'
     """
+    with _scratch_for(path, inputs) as (target, scratch):
+        draft = scratch / "new" / target.name
+        draft.parent.mkdir()
+        yield draft
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _swap(draft, target, scratch / "old")
+
+
+def check_place(
+    path: str | os.PathLike[str], inputs: Iterable[object] = (), *, is_file: bool = False
+) -> None:
+    """Refuse before long work what `replacing` would refuse after it. Nothing is left behind."""
+    with _scratch_for(path, inputs) as (target, scratch):
+        if is_file and target.is_dir():
+            raise InputError(f"{path} is a folder. Name a file.")
+        (scratch / target.name).write_bytes(b"room")
+
+
+@contextmanager
+def _scratch_for(
+    path: str | os.PathLike[str], inputs: Iterable[object]
+) -> Iterator[tuple[Path, Path]]:
+    """The real place of `path`, and an empty folder on the same disk."""
     try:
         target = Path(os.path.realpath(Path(path).expanduser()))
-        _spare(inputs, target, path)
-        if target.exists() and not (target.is_file() or target.is_dir()):
-            raise InputError(f"{path} is neither a file nor a folder. Choose another name.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".orthogon-", dir=target.parent) as scratch:
-            draft = Path(scratch, "new", target.name)
-            draft.parent.mkdir()
-            yield draft
-            _swap(draft, target, Path(scratch, "old"))
+        if target.exists():
+            _spare(inputs, target, path)
+            _check_replaceable(target, path)
+        nearest = next(folder for folder in target.parents if folder.exists())
+        with TemporaryDirectory(prefix=".orthogon-", dir=nearest) as scratch:
+            yield target, Path(scratch)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Nothing there was changed. "
@@ -42,9 +62,22 @@ def replacing(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> It
         ) from error
 
 
+def _check_replaceable(target: Path, shown: object) -> None:
+    """A rename asks no leave of what it replaces, so that is asked here."""
+    if target.is_file():
+        target.open("rb+").close()
+    elif not target.is_dir():
+        raise InputError(f"{shown} is neither a file nor a folder. Choose another name.")
+    elif os.path.ismount(target) or Path.cwd().is_relative_to(target):
+        raise InputError(
+            f"{shown} is a mounted disk or holds the working folder, so it cannot be replaced "
+            "whole. Name a new place inside it."
+        )
+    else:
+        TemporaryFile(dir=target).close()
+
+
 def _spare(inputs: Iterable[object], target: Path, shown: object) -> None:
-    if not target.exists():
-        return
     for source in inputs:
         if not isinstance(source, str | os.PathLike):
             continue

@@ -44,6 +44,12 @@ def writing(root: Path) -> Iterator[sqlite3.Connection]:
         ledger.execute("COMMIT")
 
 
+def check_writable(root: Path) -> None:
+    """Refuse a ledger that cannot take a write, by making one that changes nothing."""
+    with writing(root) as ledger:
+        ledger.execute(f"PRAGMA user_version = {VERSION}")
+
+
 @contextmanager
 def reading(root: Path) -> Iterator[sqlite3.Connection]:
     """The ledger as of one moment. One that was never written reads as empty, and is not made."""
@@ -61,17 +67,17 @@ def reading(root: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        if not path.parent.is_dir():
+        if not path.exists():
             path.parent.mkdir(exist_ok=True)
             # The ledger holds some of the user's rows, so it stays out of version control.
             (path.parent / ".gitignore").write_text("*\n")
         with closing(sqlite3.connect(path, _SECONDS_TO_WAIT, isolation_level=None)) as ledger:
             yield ledger
     except (sqlite3.Error, OSError) as error:
-        raise InputError(
-            f"The ledger {path} cannot be used: {error}. Check that it can be written to and "
-            "that the disk has room, or move it aside to start a new one."
-        ) from error
+        fix = "Restore it from a backup, or move it aside to start a new one."
+        if isinstance(error, OSError | sqlite3.OperationalError):
+            fix = "All that it held is kept. Check that it can be written to and has room."
+        raise InputError(f"The ledger {path} cannot be used: {error}. {fix}") from error
 
 
 def _version(ledger: sqlite3.Connection, root: Path) -> int:
