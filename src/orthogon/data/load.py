@@ -18,13 +18,13 @@ from orthogon.data.columns.options import (
 )
 from orthogon.data.dataset import NO_SPLIT, Dataset
 from orthogon.data.media import media_columns, with_media
-from orthogon.data.roles import Columns, Roles, Source
+from orthogon.data.roles import Reading, Roles, Source
 from orthogon.data.sources import Table, gather
 from orthogon.errors import InputError, listing
 
 
 def load(
-    data: Source, y: Source = None, *, needs_label: bool = True, **columns: Unpack[Columns]
+    data: Source, y: Source = None, *, needs_label: bool = True, **columns: Unpack[Reading]
 ) -> Dataset:
     """Read a table, X and y, or a table for each split, and infer its roles and its task.
 
@@ -49,7 +49,7 @@ def load(
 
 
 def load_tasks(
-    data: Source, y: Source = None, *, needs_label: bool = True, **columns: Unpack[Columns]
+    data: Source, y: Source = None, *, needs_label: bool = True, **columns: Unpack[Reading]
 ) -> list[Dataset]:
     """A Dataset for each label. No label is a feature of another; `label_*` names several.
 
@@ -65,7 +65,7 @@ def load_tasks(
     return [_dataset(table, roles, columns, needs_label) for roles in each]
 
 
-def _dataset(table: Table, roles: Roles, columns: Columns, needs_label: bool) -> Dataset:
+def _dataset(table: Table, roles: Roles, columns: Reading, needs_label: bool) -> Dataset:
     frame, where = table.frame, table.name
     if table.is_listing and roles.label and not columns.get("task"):
         columns = {**columns, "task": "classification"}

@@ -39,6 +39,17 @@ class Columns(TypedDict, total=False):
     task: Annotated[Task, "Inferred from the label unless given."]
 
 
+class Reading(Columns, total=False):
+    """The column options, and the metric that settles a task which the label leaves open."""
+
+    metric: object
+
+
+def with_metric(columns: Columns, metric: object) -> Reading:
+    """The options to load with: 1 to 5 stars are amounts under `mae`, and classes under `f1`."""
+    return {**columns, "metric": metric}
+
+
 @dataclass(frozen=True)
 class Roles:
     """Columns by the part they play. `ignored` gives the reason for each column left out."""

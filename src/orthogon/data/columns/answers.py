@@ -17,8 +17,8 @@ from orthogon.data.columns.labels import (
     opposite,
     spellings,
 )
-from orthogon.data.columns.tasks import are_whole, if_numbers, infer_task
-from orthogon.data.roles import Columns, Roles, Task
+from orthogon.data.columns.tasks import are_whole, if_numbers, infer_task, task_of
+from orthogon.data.roles import Reading, Roles, Task
 from orthogon.errors import InputError, listing, suggestion
 from orthogon.stats.outcomes import Array, Predictions
 
@@ -44,7 +44,7 @@ class Answers:
         return known
 
 
-def read_answers(frame: pl.DataFrame, roles: Roles, columns: Columns, where: str) -> Answers:
+def read_answers(frame: pl.DataFrame, roles: Roles, columns: Reading, where: str) -> Answers:
     """Infer the task, and read the label, prediction and probability columns for it."""
     nothing = pl.Series("label", dtype=pl.String).clear(frame.height)
     label = single_values(frame[roles.label], where) if roles.label else nothing
@@ -54,10 +54,12 @@ def read_answers(frame: pl.DataFrame, roles: Roles, columns: Columns, where: str
     if task is not None and task not in _TASKS:
         raise InputError(f"There is no task {task!r}. {suggestion(str(task), _TASKS)}")
     notes: tuple[str, ...] = ()
-    if task is None and (named or roles.probabilities):
+    wanted = task_of(columns.get("metric"))
+    has_amounts = wanted == "regression" and roles.prediction is not None
+    if task is None and (roles.probabilities or (named and not has_amounts)):
         task = "classification"
     if task is None:
-        task, notes = infer_task(label if roles.label else said, said, where)
+        task, notes = infer_task(label if roles.label else said, said, where, wanted)
     if task == "classification":
         return _classified(frame, roles, label, said, named, columns.get("positive"), where, notes)
     if roles.probabilities:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from orthogon.data.names import find_column, match_column
-from orthogon.data.roles import ORIGIN, Columns, Roles
+from orthogon.data.roles import ORIGIN, Columns, Reading, Roles
 from orthogon.data.sources import Table
 from orthogon.errors import InputError, listing, suggestion
 
@@ -93,7 +93,7 @@ def target_option(columns: Columns) -> tuple[str | None, str]:
 
 def checked(columns: Columns) -> Columns:
     """Refuse a misspelt option, which keywords would otherwise let through."""
-    for option in columns.keys() - Columns.__annotations__.keys():
+    for option in columns.keys() - Reading.__annotations__.keys():
         hint = suggestion(option, Columns.__annotations__)
         raise InputError(f"There is no option {option!r}. {hint}")
     return columns

@@ -7,37 +7,54 @@ from orthogon.data.columns.cells import numbers, typed
 from orthogon.data.columns.labels import are_bits
 from orthogon.data.roles import Task
 from orthogon.errors import InputError
+from orthogon.stats.metrics import REGRESSION
 from orthogon.stats.outcomes import Array
+from orthogon.stats.scale import find_scale
 
 _FEW = 20
 _PLAINLY_MANY = 200
 
 
-def infer_task(label: pl.Series, said: pl.Series, where: str) -> tuple[Task, tuple[str, ...]]:
+def task_of(metric: object) -> Task | None:
+    """The task that a built-in metric is for. Of several metrics, the first counts.
+
+    >>> task_of("MAE"), task_of(["f1", "error"]), task_of(max)
+    ('regression', 'classification', None)
+    """
+    first = metric[0] if isinstance(metric, list | tuple) and metric else metric
+    scale = find_scale(first) if isinstance(first, str) else None
+    return scale and ("regression" if scale.name in REGRESSION else "classification")
+
+
+def infer_task(
+    label: pl.Series, said: pl.Series, where: str, wanted: Task | None = None
+) -> tuple[Task, tuple[str, ...]]:
     """The task that a label and its predictions suggest, and a note if it could be the other.
+
+    The task that the metric has `wanted` is taken if the label allows it.
 
     >>> label = pl.Series("price", [1.5, 7.25, 3.0])
     >>> infer_task(label, label, "the data")
     ('regression', ())
     """
     if are_bits(label):
-        return "classification", ()
+        return wanted or "classification", ()
     values = if_numbers(label, where)
     if values is None:
         _refuse_unique(label, where)
         return "classification", ()
+    if wanted == "regression":
+        return wanted, ()
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= 2 and (are_whole(distinct) or len(values) > _FEW):
         return "classification", ()
-    if not are_whole(distinct):
+    if not are_whole(distinct) or (len(distinct) > _PLAINLY_MANY and distinct[0] not in (0, 1)):
         return "regression", ()
     start = f"{label.name!r} holds {len(distinct):,} different whole numbers, so the task is"
-    if _are_classes(distinct, counts, label, said, where):
+    repeats = 2 * len(distinct) <= len(values)
+    if (wanted and repeats) or _are_classes(distinct, counts, label, said, where):
         return "classification", (f"{start} classification. For amounts, give --task regression.",)
-    note = f"{start} regression. For classes, give --task classification."
-    return "regression", () if len(distinct) > _PLAINLY_MANY and distinct[0] not in (0, 1) else (
-        note,
-    )
+    return "regression", (f"{start} regression. For classes, give --task classification.",)
 
 
 def _are_classes(
