@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import orthogon
@@ -154,3 +157,53 @@ def test_exported_trials_come_back_as_measured_evidence(tmp_path):
         orthogon.diagnose(rows[10:], budget=0, trials="slow")
     with pytest.raises(orthogon.InputError, match="not empty"):
         orthogon.diagnose(rows, budget=0, export_trials="slow")
+
+
+def test_a_model_no_better_than_a_constant_is_called_out():
+    rows = {"label": ["no"] * 90 + ["yes"] * 10, "prediction": ["yes"] * 3 + ["no"] * 95}
+    worse = orthogon.diagnose(rows | {"prediction": rows["prediction"] + ["yes"] * 2})
+    assert "no better than always answering 'no'" in worse.explanation
+    better = orthogon.diagnose(rows | {"prediction": ["no"] * 95 + ["yes"] * 5})
+    assert "always answering" not in better.explanation
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LogisticRegression(),
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        lambda X, y, sample_weight=None: LogisticRegression().fit(X, y, sample_weight),
+    ],
+    ids=["estimator", "pipeline", "function"],
+)
+def test_a_model_learns_from_the_weights_that_judge_it(model):
+    rows = table(1200)
+    rows["heft"] = np.where(rows["label"] == "cat", 30.0, 1.0)
+    train, dev = (rows[rows["split"] == split] for split in ("train", "dev"))
+    plain = LogisticRegression().fit(train[["a", "b", "c"]], train["label"])
+    unweighted = 1 - plain.score(dev[["a", "b", "c"]], dev["label"], dev["heft"])
+    report = orthogon.diagnose(rows, model=model, weight="heft", **FULL)
+    assert report.ladder.dev.value < unweighted / 2
+
+
+def test_an_unknown_model_name_lists_the_built_in_ones():
+    with pytest.raises(orthogon.InputError, match="'linear', 'boosting'"):
+        orthogon.diagnose(table(100), model="xgboost")
+
+
+def test_a_sample_forecasts_nothing_for_rows_that_the_user_has(monkeypatch):
+    monkeypatch.setenv("ORTHOGON_CELLS_IN_MEMORY", "20000")
+    generator = np.random.default_rng(0)
+    rows = pd.DataFrame(generator.uniform(0, 6, (40_000, 2)), columns=["a", "b"])
+    rows["label"] = (rows["a"].astype(int) + rows["b"].astype(int)) % 2
+    rows.assign(split=np.resize(["train", "dev"], len(rows))).to_parquet("board.parquet")
+    report = orthogon.diagnose("board.parquet", model=KNeighborsClassifier(1), **FULL)
+    assert "beyond all 20,000 rows" in {s.check: s.reason for s in report.skipped}["more-data"]
+    assert all(a.evidence == "rule" for a in report.advice if a.action == "more-data")
+    assert "at-floor" not in report.verdict
+    rows.assign(
+        split=np.resize(["train", "dev"], len(rows)),
+        prediction=np.where(np.arange(len(rows)) % 10 == 1, 1 - rows["label"], rows["label"]),
+    ).to_parquet("said.parquet")
+    by_rule = orthogon.diagnose("said.parquet", human=0, budget=0).advice
+    assert "more-data" in [advice.action for advice in by_rule]

@@ -18,7 +18,7 @@ from orthogon.data.dataset import Dataset
 from orthogon.data.engines import load_any
 from orthogon.data.quantities import best_level, parse_duration, parse_gain
 from orthogon.data.roles import Columns, Source
-from orthogon.errors import InputError
+from orthogon.errors import InputError, listing
 from orthogon.learn.builtin import LEARNERS, Builtin
 from orthogon.learn.encoders.embedding import with_encoder
 from orthogon.learn.handover import UserPredictor
@@ -149,6 +149,11 @@ def with_model(request: Request, model: object, dataset: Dataset) -> Request:
         return request
     if isinstance(model, str) and model in LEARNERS:
         return replace(request, learner=Builtin(model))
+    if isinstance(model, str) and ".py" not in model:
+        raise InputError(
+            f"--model is {model!r}. Write FILE.py:NAME, such as mine.py:model, or name a built-in "
+            f"learner: {listing(LEARNERS)}."
+        )
     resolved = resolve(model)
     predictor = UserPredictor.as_it_is(resolved, dataset) if is_fitted(resolved) else None
     return replace(request, learner=as_learner(resolved), predictor=predictor)

@@ -60,9 +60,7 @@ def report_on(
     census: "Census | None" = None,
 ) -> Report:
     """Diagnose a subject, and record the run if there is a project."""
-    diagnosis = diagnosis_of(subject, metric, request)
-    report = Report(**vars(diagnosis), data=summary_of(subject.whole, len(subject.dev)))
-    report = _of_a_sample(report, census) if census else report
+    report = _diagnosed(subject, metric, request, census)
     # The engine can count only the predictions that it holds.
     census = census if census and census.dataset.predictions else None
     if judged := subject.outcomes(subject.dev):
@@ -88,20 +86,17 @@ def report_on(
     return report
 
 
-def _of_a_sample(report: Report, census: "Census") -> Report:
-    from orthogon.analysis.large.diagnosis import out_of_reach, split_sizes
+def _diagnosed(
+    subject: Subject, metric: Metric, request: Request, census: "Census | None"
+) -> Report:
+    data, needless = summary_of(subject.whole, len(subject.dev)), []
+    if census:
+        from orthogon.analysis.large.diagnosis import out_of_reach, split_sizes
 
-    unsound = out_of_reach(census)
-    dropped = [
-        a for a in report.advice if a.action in unsound and (a.gain or a.action != "more-data")
-    ]
-    is_split = census.dataset.splits is not None or census.dataset.predictions
-    return replace(
-        report,
-        advice=[advice for advice in report.advice if advice not in dropped],
-        skipped=report.skipped + [unsound[advice.action] for advice in dropped],
-        data=replace(report.data, rows=split_sizes(census)) if is_split else report.data,
-    )
+        needless = list(out_of_reach(census).values())
+        if census.dataset.splits is not None or census.dataset.predictions:
+            data = replace(data, rows=split_sizes(census))
+    return Report(**vars(diagnosis_of(subject, metric, request, needless)), data=data)
 
 
 def _with_mismatch(

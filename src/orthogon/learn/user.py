@@ -17,6 +17,8 @@ from orthogon.errors import InputError, suggestion
 from orthogon.learn.families import core_of, family_of, settings_of
 from orthogon.learn.handover import UserPredictor, features_of, for_model, labels_of, with_encoding
 
+_WEIGHT = "sample_weight"
+
 
 @dataclass(frozen=True, eq=False)
 class UserEstimator:
@@ -49,7 +51,8 @@ class UserEstimator:
             estimator.set_params(**wanted)
         encoding = with_encoding(rows) if self.adapted else None
         labels, codes = labels_of(rows, as_codes=self.adapted)
-        estimator.fit(for_model(estimator, features_of(rows, encoding)), labels)
+        features = for_model(estimator, features_of(rows, encoding))
+        estimator.fit(features, labels, **_weights(rows, _weight_keyword(estimator)))
         return UserPredictor(estimator, codes, np.unique(rows.truth), encoding)
 
     def knobs(self, rows: Dataset) -> tuple[str, Mapping[str, Any]]:
@@ -82,6 +85,7 @@ class UserFunction:
     def fit(self, rows: Dataset, seed: int) -> UserPredictor:
         _seed_everything(seed)
         keywords = ({"seed": seed} if "seed" in self._defaults() else {}) | dict(self.changes)
+        keywords |= _weights(rows, _WEIGHT if _WEIGHT in self._defaults() else None)
         encoding = with_encoding(rows) if self.adapted else None
         labels, codes = labels_of(rows, as_codes=self.adapted)
         if _required(self.train) == 1:
@@ -165,6 +169,21 @@ def from_file(written: str, option: str = "--model") -> Any:
         public = [known for known in names if not known.startswith("_")]
         raise InputError(f"{path} defines no {name!r}. {suggestion(name, public)}")
     return names[name]
+
+
+def _weight_keyword(estimator: Any) -> str | None:
+    """The name under which its `fit` takes row weights, if it does."""
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return (inner := _weight_keyword(last)) and f"{name}__{inner}"
+    return _WEIGHT if _WEIGHT in inspect.signature(estimator.fit).parameters else None
+
+
+def _weights(rows: Dataset, keyword: str | None) -> dict[str, Any]:
+    """Built-in challengers learn from the weights, so a model without them would lose unfairly."""
+    if rows.weights is None or keyword is None:
+        return {}
+    return {keyword: rows.weights / rows.weights.mean()}
 
 
 def _required(function: Callable[..., Any]) -> int:

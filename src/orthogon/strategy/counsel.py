@@ -1,8 +1,10 @@
 """The standings of the remedies, put as advice."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from math import sqrt
 
+from orthogon.analysis.finding import Skipped
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.paired import rows_to_detect
 from orthogon.stats.scale import Scale
@@ -23,10 +25,11 @@ _HIDDEN_SHARE = 0.25  # A dev set that could hide this share of the error proves
 class Counsel:
     """The remedies that were tried, by whether they are worth taking."""
 
-    worth_it: list[Advice]
-    not_worth_it: list[Advice]
-    at_floor: bool
-    bigger_dev_set: Advice | None
+    worth_it: list[Advice] = field(default_factory=list)
+    not_worth_it: list[Advice] = field(default_factory=list)
+    at_floor: bool = False
+    bigger_dev_set: Advice | None = None
+    skipped: list[Skipped] = field(default_factory=list)
 
 
 def tried_remedies(standings: Standings, scale: Scale, stand_in: str | None) -> list[Advice]:
@@ -35,7 +38,16 @@ def tried_remedies(standings: Standings, scale: Scale, stand_in: str | None) -> 
     return remedies + ([_more_data(standings.curve, scale, stand_in)] if standings.curve else [])
 
 
-def counsel(remedies: list[Advice], dev: Estimate, scale: Scale, min_gain: float) -> Counsel:
+def counsel(
+    remedies: list[Advice],
+    dev: Estimate | None,
+    scale: Scale,
+    min_gain: float,
+    needless: Sequence[Skipped] = (),
+) -> Counsel:
+    """`needless` names the steps that would collect rows which the user has beyond a sample."""
+    if not dev:
+        return Counsel()
     worth = ranked([advice for advice in remedies if _is_worth(advice, min_gain)], min_gain)
     rest = sorted((a for a in remedies if a not in worth), key=lambda advice: -advice.expected)
     hoped = max((advice.gain.high for advice in rest if advice.gain), default=0.0)
@@ -45,7 +57,12 @@ def counsel(remedies: list[Advice], dev: Estimate, scale: Scale, min_gain: float
         and hoped
         <= max(2 * min_gain, _HIDDEN_SHARE * scale.loss(dev.value), scale.is_rate / dev.n * 4)
     )
-    return Counsel(worth, rest, at_floor, _bigger_dev_set(worth, rest, dev, scale, min_gain))
+    barred = {skipped.check for skipped in needless}
+    kept = [advice for advice in worth if advice.action not in barred]
+    bigger = _bigger_dev_set(kept, rest, dev, scale, min_gain)
+    advised = {advice.action for advice in [*worth, bigger] if advice}
+    left_out = [skipped for skipped in needless if skipped.check in advised]
+    return Counsel(kept, rest, at_floor, None if "bigger-dev-set" in barred else bigger, left_out)
 
 
 def _is_worth(advice: Advice, min_gain: float) -> bool:

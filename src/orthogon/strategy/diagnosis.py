@@ -1,6 +1,7 @@
 """The audit, the ladder, the trials and the advice, brought to one verdict."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,7 +26,7 @@ from orthogon.strategy.advice import (
 )
 from orthogon.strategy.counsel import Counsel, counsel
 from orthogon.strategy.evidence import Evidence, Tried, gather
-from orthogon.strategy.explanation import constant_answer, explanation
+from orthogon.strategy.explanation import explanation, no_skill
 from orthogon.strategy.learning_curve import LearningCurve
 from orthogon.strategy.problem import Terms
 from orthogon.strategy.request import Request
@@ -45,7 +46,9 @@ class Diagnosis(Judgement):
     notes: list[str]
 
 
-def diagnosis_of(subject: Subject, metric: Metric, request: Request) -> Diagnosis:
+def diagnosis_of(
+    subject: Subject, metric: Metric, request: Request, needless: Sequence[Skipped] = ()
+) -> Diagnosis:
     scale, dev = metric.scale, subject.ladder.dev
     min_gain = least_gain(request.terms.min_gain, dev, scale)
     audited = _audit(subject, metric, request)
@@ -58,9 +61,7 @@ def diagnosis_of(subject: Subject, metric: Metric, request: Request) -> Diagnosi
         subject.differ, bool(evidence.floor and not request.floor), request.target_floor
     )
     reading = read(ladder, scale, context)
-    tried = (
-        counsel(evidence.remedies, dev, scale, min_gain) if dev else Counsel([], [], False, None)
-    )
+    tried = counsel(evidence.remedies, dev, scale, min_gain, needless)
     rule = by_rule(ladder, reading, scale, min_gain)
     remedies = [] if audited.is_broken else _remedies(tried, rule, min_gain)
     measurements = [tried.bigger_dev_set] if tried.bigger_dev_set else []
@@ -73,12 +74,12 @@ def diagnosis_of(subject: Subject, metric: Metric, request: Request) -> Diagnosi
     reconciling = explanation(verdict, advice, reading, tried, audited, subject)
     return Diagnosis(
         verdict=verdict,
-        explanation=" ".join(filter(None, [constant_answer(subject), reconciling])) or None,
+        explanation=" ".join(filter(None, [no_skill(subject, metric), reconciling])) or None,
         metric=scale.name,
         ladder=ladder,
         gaps=reading.gaps,
         advice=advice,
-        skipped=reading.skipped + audited.skipped + evidence.skipped,
+        skipped=reading.skipped + audited.skipped + evidence.skipped + tried.skipped,
         context=context,
         scale=scale,
         not_worth_it=tried.not_worth_it,

@@ -1,13 +1,15 @@
 """The sentences that a verdict needs beyond its codes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from orthogon.analysis.audit import Audit
 from orthogon.analysis.ladder import Reading
+from orthogon.stats.metric import Metric
+from orthogon.stats.outcomes import Predictions
 from orthogon.strategy.actions import ACTIONS
-from orthogon.strategy.advice import (
-    Advice,
-)
+from orthogon.strategy.advice import Advice
 from orthogon.strategy.counsel import Counsel
 from orthogon.strategy.subject import Subject
 
@@ -56,8 +58,22 @@ def _why_no_dev(subject: Subject) -> str:
     return "There are no predictions, and --budget 0 trains nothing."
 
 
-def constant_answer(subject: Subject) -> str | None:
+def no_skill(subject: Subject, metric: Metric) -> str | None:
+    """A low error can hide that the model has learned nothing, as with a rare class."""
     dev = subject.outcomes(subject.dev)
-    if not dev or np.ptp(dev.predictions.values) or not np.ptp(dev.truth):
+    if not dev or not np.ptp(dev.truth):
         return None
-    return "The model gives the same answer for every dev row."
+    if not metric.needs_probabilities and not np.ptp(dev.predictions.values):
+        return "The model gives the same answer for every dev row."
+    if dev.n_classes:
+        shares = np.bincount(dev.truth, dev.weights, dev.n_classes)
+        answer = repr(subject.dataset.classes[int(shares.argmax())])
+        chances = np.broadcast_to(shares / (shares.sum() or 1), (len(dev), dev.n_classes))
+        guess = Predictions(np.full(len(dev), shares.argmax()), chances)
+    else:
+        answer, guess = "the mean", Predictions(np.full(len(dev), dev.truth.mean()))
+    model, constant = (metric.value(each) for each in (dev, replace(dev, predictions=guess)))
+    is_no_better = metric.scale.loss(model) >= metric.scale.loss(constant)
+    return (
+        f"On dev the model does no better than always answering {answer}." if is_no_better else None
+    )

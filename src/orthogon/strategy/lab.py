@@ -1,6 +1,6 @@
 """Options on designs become trials, and finished trials become outcomes."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -40,6 +40,7 @@ class Lab:
         self.runner, self.seed, self.keep = runner, seed, keep
         self.tried: list[Job] = []
         self._folds: dict[Job, list[Fold]] = {}
+        self._keys: dict[Job, list[Hashable]] = {}
         self._trials: dict[Hashable, Trial] = {}
         self._pace: dict[int, tuple[int, float]] = {}
         self._baseline_pace = (1, 0.0)
@@ -51,6 +52,8 @@ class Lab:
     def run(self, jobs: Iterable[Job], doing: str) -> None:
         jobs = [job for job in jobs if not job[0].adjust]
         self.tried += [job for job in jobs if job not in self.tried]
+        for job in jobs:
+            self._time(*job)
         self.runner.run([trial for job in jobs for trial in self._trials_of(*job)], doing)
         for option, design in jobs:
             trial, attempt = self._trials_of(option, design)[0], self._attempts(option, design)[0]
@@ -110,20 +113,26 @@ class Lab:
         return self._folds[option, design]
 
     def _trials_of(self, option: Option, design: Design) -> list[Trial]:
-        trials: list[Trial] = []
-        for fold in self._folds_of(option, design):
-            score: list[Array] = [fold.dev]
-            is_first_baseline = not trials and not option.action
-            score += [] if trials else [design.train_dev]
-            score += [fold.train[:MOST_TRAIN_SCORED]] if is_first_baseline else []
-            rows = np.concatenate(score)
+        if (option, design) not in self._keys:
+            self._keys[option, design] = list(self._planned(option, design))
+        return [self._trials[key] for key in self._keys[option, design]]
+
+    def _planned(self, option: Option, design: Design) -> Iterator[Hashable]:
+        """Plan a trial for each fold, unless another option has the same one, and give its key."""
+        for at, fold in enumerate(self._folds_of(option, design)):
+            is_baseline = at == 0 and not option.action
+            score: list[Array] = [fold.dev, design.train_dev] if at == 0 else [fold.dev]
+            score += [fold.train[:MOST_TRAIN_SCORED]] if is_baseline else []
+            rows, keep = np.concatenate(score), self.keep and is_baseline
             key = (id(option.learner), hash(fold.train.tobytes()), hash(rows.tobytes()))
-            trial = self._trials.get(key)
-            if trial is None:
-                keep = self.keep and is_first_baseline
-                trial = Trial(option.learner, np.sort(fold.train), rows, self.seed, keep=keep)
+            trial = Trial(option.learner, np.sort(fold.train), rows, self.seed, keep=keep)
+            self._trials.setdefault(key, trial)
+            yield key
+
+    def _time(self, option: Option, design: Design) -> None:
+        """Give the trials that are still to run the time that they are now expected to take."""
+        trials = self._trials_of(option, design)
+        for key, trial in zip(self._keys[option, design], trials, strict=True):
             if trial not in self.runner.attempts:
-                trial = replace(trial, seconds=_HOPE * self._guess(option, len(fold.train)))
-            self._trials[key] = trial
-            trials.append(trial)
-        return trials
+                seconds = _HOPE * self._guess(option, len(trial.train))
+                self._trials[key] = replace(trial, seconds=seconds)
