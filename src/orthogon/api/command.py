@@ -5,19 +5,22 @@ import inspect
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import ParamSpec, TypeVar, get_args
+from typing import ParamSpec, TypeVar, cast, get_args
 
+from orthogon.api.places import check_places
+from orthogon.api.result import Result
 from orthogon.data.roles import Columns
 from orthogon.errors import InputError, listing, suggestion
 from orthogon.project.settings import FILE_NAME, SPLIT_FILES, Project, find_project
 from orthogon.stats.scale import find_scale
 
 P = ParamSpec("P")
-R = TypeVar("R")
+R = TypeVar("R", bound=Result)
 
 # Every command takes these, so that one set of options serves a whole script. One that trains
 # nothing keeps any budget, and one that draws nothing gives the same result for any seed.
 ALWAYS_TAKEN = ("budget", "seed")
+REPORT = "Where to write the result as a page, or as JSON if the name ends in .json."
 
 _running: ContextVar[Project | None] = ContextVar("project")
 
@@ -25,14 +28,13 @@ _running: ContextVar[Project | None] = ContextVar("project")
 def command(function: Callable[P, R]) -> Callable[P, R]:
     """Fill the options that a caller left out, or gave as None, from orthogon.toml.
 
+    The places that it will write to are checked first, and `report=` saves its result.
     A command that another one calls gets just the options that it is passed.
 
-    >>> @command
-    ... def roll(*, seed: int = 0) -> int:
-    ...     return seed
-    >>> roll(sead=1)
+    >>> import orthogon
+    >>> orthogon.gaps(trian="1%")
     Traceback (most recent call last):
-    orthogon.errors.InputError: roll has no option 'sead'. Did you mean 'seed'?
+    orthogon.errors.InputError: gaps has no option 'trian'. Did you mean 'train'?
     """
     return _wrap(function, find_project)
 
@@ -50,6 +52,7 @@ def current_project() -> Project | None:
 def _wrap(function: Callable[P, R], find: Callable[[], Project | None]) -> Callable[P, R]:
     @functools.wraps(function)
     def run(*args: P.args, **keywords: P.kwargs) -> R:
+        report = keywords.pop("report", None)
         bound = _bind(function, args, keywords)
         if _running.get(...) is not ...:
             return function(*bound.args, **bound.kwargs)
@@ -57,8 +60,9 @@ def _wrap(function: Callable[P, R], find: Callable[[], Project | None]) -> Calla
         filled = _fill(bound, project.options) if project else {}
         token = _running.set(project)
         try:
+            check_places({**bound.arguments, **bound.kwargs, "report": report})
             with _trials_on(bound.arguments.get("scheduler")):
-                return function(*bound.args, **bound.kwargs)
+                result = function(*bound.args, **bound.kwargs)
         except InputError as error:
             blamed = [key for key, value in filled.items() if repr(value) in str(error)]
             if project and blamed:
@@ -66,6 +70,9 @@ def _wrap(function: Callable[P, R], find: Callable[[], Project | None]) -> Calla
             raise
         finally:
             _running.reset(token)
+        if report is not None:
+            result.save(cast("str", report))
+        return result
 
     return run
 
@@ -83,12 +90,11 @@ def _bind(
 ) -> inspect.BoundArguments:
     signature = inspect.signature(function, eval_str=True)
     own, columns = _option_names(signature)
-    known = [*own, *columns]
+    known = [*own, *columns, "report"]
     keywords = {key: keywords[key] for key in keywords if key in own or key not in ALWAYS_TAKEN}
     for key in keywords:
         if key not in known:
-            hint = suggestion(key, known) if known else "It takes none."
-            raise InputError(f"{function.__name__} has no option {key!r}. {hint}")
+            raise InputError(f"{function.__name__} has no option {key!r}. {suggestion(key, known)}")
     for key, least in (("seed", 0), ("jobs", 1)):
         if isinstance(number := keywords.get(key), int) and number < least:
             raise InputError(f"--{key} is {number}. Give a whole number from {least}.")
@@ -128,7 +134,7 @@ def _settled(given: Mapping[str, object], options: Mapping[str, object]) -> set[
     if "data" in settled:
         settled.update(SPLIT_FILES)
     if settled.intersection(SPLIT_FILES):
-        settled.add("data")
+        settled.update(["data", "split"])
     if "y" in settled:
         settled.add("label")
     if "annotations" in settled and given["annotations"] != options.get("annotations"):

@@ -1,6 +1,5 @@
 """`demo`: a diagnosis of data that needs no download."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,6 @@ _BLUR, _NOISE = 0.9, 1.0  # In pixels, and in the 16 grey levels of these images
 def demo(
     *,
     budget: str | float = "10s",
-    report: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     seed: int = 0,
 ) -> Report:
@@ -26,7 +24,6 @@ def demo(
 
     Args:
         budget: The wall-clock limit for training.
-        report: Where to write the HTML report.
         jobs: How many trials run at once. 1 trains in this process.
         seed: Chooses the photos, their noise and the split.
 
@@ -39,10 +36,7 @@ def demo(
         "The photos are scikit-learn's digits, blurred and made noisy; 2% human error is assumed."
     )
     data = replace(result.data, name="the demo digits")
-    result = replace(result, data=data, notes=[note, *result.notes])
-    if report is not None:
-        result.save(report)
-    return result
+    return replace(result, data=data, notes=[note, *result.notes])
 
 
 def _digits(seed: int) -> pl.DataFrame:

@@ -12,12 +12,13 @@ from orthogon.api.command import command
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.human import human_floor
 from orthogon.api.marks import with_corrections
+from orthogon.api.recording import check_ledger
 from orthogon.api.report import Report, report_on
 from orthogon.api.several import for_each_label
 from orthogon.data.dataset import Dataset
 from orthogon.data.engines import load_any
 from orthogon.data.quantities import best_level, parse_duration, parse_gain
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError, listing
 from orthogon.learn.builtin import LEARNERS, Builtin
 from orthogon.learn.encoders.embedding import with_encoder
@@ -55,7 +56,6 @@ def diagnose(
     export_trials: str | os.PathLike[str] | None = None,
     trials: str | os.PathLike[str] | None = None,
     open_test: bool = False,
-    report: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -83,7 +83,6 @@ def diagnose(
         export_trials: A new folder for the trials most worth running on a slow model.
         trials: That folder, once it holds their predictions.
         open_test: Score a model that is trained or run here on test too.
-        report: Where to write the HTML report.
         jobs: How many trials run at once. 1 trains in this process.
         scheduler: The address of a Dask scheduler, on whose workers the trials run.
         seed: The same seed gives the same result, unless the budget cuts it short.
@@ -95,7 +94,8 @@ def diagnose(
     """
     if not 1 < more_data <= 4 or more_target_data < 1:
         raise InputError("--more-data must lie above 1 and at most 4, --more-target-data above 0.")
-    given, census = load_any(data, y, columns)
+    check_ledger()
+    given, census = load_any(data, y, with_metric(columns, metric))
     dataset, goal = aim(given, metric, cost=cost, by=by, over=over)
     request = Request(
         floor=best_level(human, goal.scale, "--human"),
@@ -118,7 +118,6 @@ def diagnose(
     request = with_model(request, model, dataset)
     people = None if annotations is None else human_floor(annotations, gold, dataset, seed)
     request = _with_people(request, people, goal.scale) if people else request
-    inputs = [data, annotations, gold, str(model).rpartition(":")[0], *columns.values()]
     if request.budget:
         # Outside the budget: the trials find the embeddings on disk.
         with_encoder(dataset, encoder)
@@ -133,13 +132,11 @@ def diagnose(
         rungs = vars(result.ladder) if goal.scale.name == "error" else None
         result = replace(result, sections=[floor_section(people, rungs), *result.sections])
     if export_trials is not None:
-        names = write_trials(Path(export_trials), subject, result, goal, request, inputs)
+        names = write_trials(Path(export_trials), subject, result, goal, request)
         note = (
             f"{len(names)} trials were written to {export_trials}; its README.txt says what to run."
         )
         result = replace(result, notes=[note, *result.notes])
-    if report is not None:
-        result.save(report, inputs)
     return result
 
 

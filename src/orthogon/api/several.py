@@ -16,7 +16,7 @@ from orthogon.api.report import Report
 from orthogon.api.result import Result
 from orthogon.data.load import load_tasks
 from orthogon.data.quantities import parse_duration
-from orthogon.data.roles import Columns
+from orthogon.data.roles import Columns, with_metric
 from orthogon.errors import InputError
 from orthogon.learn.saved.folder import claim
 from orthogon.learn.tasks import labelled
@@ -76,7 +76,7 @@ def _may_be_several(options: Mapping[str, Any]) -> bool:
 def _each(function: Callable[..., Any], options: dict[str, Any]) -> Reports | None:
     columns: Any = {key: options[key] for key in options.keys() & Columns.__annotations__}
     data, y = options.pop("data", None), options.pop("y", None)
-    tasks = load_tasks(data, y, needs_label=False, **columns)
+    tasks = load_tasks(data, y, needs_label=False, **with_metric(columns, options.get("metric")))
     if len(tasks) < 2:
         return None
     for option in filter(lambda name: options.get(name) is not None, _FOR_ONE_LABEL):
@@ -86,7 +86,7 @@ def _each(function: Callable[..., Any], options: dict[str, Any]) -> Reports | No
     if all(task.predictions is None for task in tasks) or function.__name__ == "train":
         tasks = on_one_split(tasks, options.get("seed", 0))
     names = [str(task.roles.label) for task in tasks]
-    report, out, budget = (options.pop(key, None) for key in ("report", "out", "budget"))
+    out, budget = options.pop("out", None), options.pop("budget", None)
     folders = [] if out is None else folders_for(out, names)
     for folder in folders:
         claim(folder)
@@ -101,7 +101,4 @@ def _each(function: Callable[..., Any], options: dict[str, Any]) -> Reports | No
             reports[name] = function(labelled(task), **options | own)
         except InputError as error:
             raise InputError(f"For the label {name!r}: {error}") from error
-    result = Reports(reports)
-    if report is not None:
-        result.save(report, [data, *columns.values()])
-    return result
+    return Reports(reports)

@@ -61,7 +61,7 @@ def gather(subject: Subject, metric: Metric, request: Request, min_gain: float) 
 
 
 def _run_here(subject: Subject, metric: Metric, request: Request, min_gain: float) -> Evidence:
-    if not subject.baseline or not subject.lab or not subject.ladder.dev:
+    if request.keep or not subject.baseline or not subject.lab or not subject.ladder.dev:
         return Evidence(skipped=[Skipped("remedies", _why_untried(subject, request))])
     experiment = Experiment(subject.baseline, subject.lab, min_gain)
     found = experiment.run(subject.twins.design if subject.twins and not request.floor else None)
@@ -143,6 +143,8 @@ def _caveats(experiment: Experiment, found: Standings, subject: Subject) -> Iter
 
 
 def _why_untried(subject: Subject, request: Request) -> str:
+    if request.keep:
+        return "train fits one model. diagnose and improve try the remedies."
     if not request.budget:
         return "--budget 0 trains nothing."
     if not subject.dataset.roles.features:

@@ -1,7 +1,7 @@
 """Trials for a model that takes hours: written to a folder, run anywhere, and read back."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -50,7 +50,6 @@ def export_trials(
     judgement: Judgement,
     metric: Metric,
     request: Request,
-    inputs: Iterable[object],
 ) -> list[str]:
     """Write the trials most worth running, and return their names."""
     dataset, seed = subject.dataset, request.terms.seed
@@ -65,7 +64,7 @@ def export_trials(
     problem = Problem(dataset, metric, learner, design, subject.differ, request.terms)
     entries: list[dict[str, object]] = []
     lines: list[str] = []
-    with replacing(folder, inputs) as draft:
+    with replacing(folder) as draft:
         for option in _worth_running(problem, judgement):
             names = []
             for fold in option.refold(design.folds[0]):

@@ -18,7 +18,7 @@ class Request:
         learner: The recipe of the user's model. Without one, orthogon's own baseline is used.
         predictor: The user's model, if it is already trained.
         floor: The human level, and `target_floor` that on the target where it differs.
-        keep: Whether the trained baseline is wanted afterwards.
+        keep: Whether the model is trained to be kept, and so with no remedies tried.
         trials: A folder of exported trials that the user has run.
         corrected: Applies the label corrections of a review, once the rows have their splits.
     """
