@@ -64,13 +64,6 @@ def test_intervals_cover_the_true_ceiling_and_the_error_on_right_labels(table):
     assert np.mean(covered, axis=0).min() >= 0.92
 
 
-def test_reviewing_only_what_people_get_right_speaks_for_those_rows_alone(table):
-    dataset, rows = load(table()), np.arange(1000)
-    marks = {row: Mark(["easy"]) for row in range(10)}
-    summary = tag_summary(dataset, rows, dataset.predictions, marks, (rows < 20).astype(int))
-    assert summary.ceilings[0].ceiling.value == pytest.approx(0.02)
-
-
 def test_a_number_s_ceiling_is_its_rows_part_of_the_mean_absolute_error():
     truth = np.linspace(0, 9, 100)
     off = np.r_[np.full(5, 30.0), np.full(5, 10.0), np.full(90, 0.5)]
@@ -174,3 +167,33 @@ def test_a_later_diagnosis_uses_the_review_and_says_so(table):
     page = report._repr_html_()
     assert "Applied 10 label corrections" in page and "&lt;b&gt;" in page
     assert orthogon.history().runs[0].dev == report.ladder.dev
+
+
+@pytest.mark.parametrize("container", ["file", "polars", "pandas", "categories"])
+def test_a_users_function_trains_on_the_corrected_labels(table, container):
+    rows, seen = table(200, 0), []
+    correct(rows, list(range(20)))
+    wanted = dict(rows["size", "label"].rows())
+    wanted |= {size: OTHER[label] for size, label in rows["size", "label"][:20].rows()}
+    rows = rows.drop("prediction").with_columns(split=pl.Series(["train", "dev"] * 100))
+    rows.write_csv("pets.csv")
+    given = {"file": "pets.csv", "polars": rows, "pandas": rows.to_pandas()}
+    given["categories"] = rows.to_pandas().astype({"label": "category"})
+
+    def train(part):
+        seen.extend(zip(part["size"], part["label"], strict=True))
+        return lambda features: ["cat"] * len(features)
+
+    orthogon.diagnose(given[container], model=train, jobs=1, budget="10m")
+    assert {size for size, _ in seen} >= set(rows["size"][:20:2])
+    assert all(wanted[size] == label for size, label in seen)
+    assert given["pandas"]["label"].tolist() == rows["label"].to_list()
+
+
+def test_later_commands_know_that_only_the_easy_errors_were_reviewed(table):
+    rows = table()
+    said = pl.when(pl.col("id") < 20).then("label").otherwise("prediction")
+    people, sheet = rows.select("id", a=said, b=said), {"id": range(10), "tags": ["easy"] * 10}
+    result = orthogon.review(rows, annotations=people, import_=sheet)
+    for summary in (result.summary, tags(rows.reverse())):
+        assert summary.ceilings[0].ceiling.value == pytest.approx(0.02)

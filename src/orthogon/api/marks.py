@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 
 def with_corrections(dataset: "Dataset") -> "Dataset":
-    """The dataset with the label corrections of the project in its `truth`, and a note on them.
+    """The dataset with the label corrections of the project made, and a note on them.
 
     Call it after splitting, so that a correction never moves a row to another split.
     """
     project = current_project()
     if project is None or not dataset.roles.label:
         return dataset
-    from orthogon.project.desk import label_value
+    from orthogon.project.corrections import label_value, relabelled
     from orthogon.project.marks import corrections_by_table, find_markbook
 
     stored = corrections_by_table(project.root)
@@ -33,10 +33,9 @@ def with_corrections(dataset: "Dataset") -> "Dataset":
         return dataset
     marks = book.marks().items()
     values = {row: label_value(dataset, mark.corrected) for row, mark in marks if mark.corrected}
-    truth, rows = dataset.truth.copy(), [row for row in values if values[row] is not None]
-    truth[rows] = [values[row] for row in rows]
-    note = _applied(dataset, rows, stored[book.number][1])
-    return replace(dataset, truth=truth, notes=(*dataset.notes, note))
+    known = {row: value for row, value in values.items() if value is not None}
+    note = _applied(dataset, list(known), stored[book.number][1])
+    return replace(relabelled(dataset, known), notes=(*dataset.notes, note))
 
 
 def stored_tags(given: "Dataset", predictions: "Predictions") -> "TagSummary | None":
@@ -50,18 +49,15 @@ def stored_tags(given: "Dataset", predictions: "Predictions") -> "TagSummary | N
     project = current_project()
     if project is None or given.is_sample:
         return None
-    from orthogon.analysis.tags import tag_summary
-    from orthogon.project.eyeball import eyeball_lead, eyeballs_of
+    from orthogon.project.answers import Answers
+    from orthogon.project.desk import latest_summary
     from orthogon.project.marks import find_markbook
 
     book, rows = find_markbook(project.root, given), given.rows("dev")
     if book is None or not len(rows):
         return None
-    summary = tag_summary(given, rows, predictions, book.marks())
-    if not summary.errors_reviewed + summary.others_reviewed:
-        return None
-    leads = (eyeball_lead(each, given, rows, predictions) for each in eyeballs_of(book))
-    return replace(summary, eyeball_lead=next(leads, None))
+    summary = latest_summary(book, Answers(given, rows, predictions))
+    return summary if summary.errors_reviewed + summary.others_reviewed else None
 
 
 def _applied(dataset: "Dataset", rows: list[int], stored: int) -> str:

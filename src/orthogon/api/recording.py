@@ -47,7 +47,7 @@ def record_run(
         return
     import numpy as np
 
-    from orthogon.project.fingerprints import inputs_fingerprint, rows_fingerprint
+    from orthogon.project.fingerprints import inputs_fingerprint, row_keys, rows_fingerprint
     from orthogon.project.runs import Run, add_run
     from orthogon.project.snapshots import Snapshot
 
@@ -69,5 +69,8 @@ def record_run(
         test=test,
         looks=looks,
     )
-    snapshot = Snapshot.of(dataset, rows, predictions).to_bytes() if predictions else None
+    snapshot = None
+    if predictions:
+        outcomes = dataset.outcomes(rows, predictions)
+        snapshot = Snapshot.of(row_keys(dataset, rows), dataset.classes, outcomes).to_bytes()
     add_run(project.root, run, result.to_json(), snapshot)

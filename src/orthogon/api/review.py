@@ -168,9 +168,9 @@ def _open(
         people = people_get_right(annotations_for(annotations, dataset), dataset)
     project = current_project()
     root = project.root if project else Path.cwd()
-    dataset, dev, said = answers_for(root, dataset, budget, seed)
-    notes = [*dataset.notes, *([] if project else [_start_project(root)])]
-    return open_desk(open_markbook(root, dataset), dev, said, people, errors, eyeball), notes
+    dev = answers_for(root, dataset, budget, seed)
+    notes = [*dev.dataset.notes, *([] if project else [_start_project(root)])]
+    return open_desk(open_markbook(root, dev.dataset), dev, people, errors, eyeball), notes
 
 
 def _start_project(root: Path) -> str:
@@ -189,6 +189,6 @@ def _export(desk: "Desk", path: str | os.PathLike[str], inputs: Sequence[object]
 
 
 def _invitation(desk: "Desk") -> str:
-    errors = sum(answer[1] for answer in map(desk.answer, desk.queues["dev"]) if answer)
+    errors = sum(answer.is_error for answer in map(desk.answer, desk.queues["dev"]) if answer)
     part = "all of dev" if desk.eyeball_share == 1 else f"{percent(desk.eyeball_share)} of dev"
     return f"{count(errors, 'error')} to review, from an eyeball set that is {part}."

@@ -119,7 +119,7 @@ def _remembered(signature: Signature, dataset: Dataset, rows: Array) -> list[Anc
         said = [part.classes[code] if code >= 0 else "" for code in part.predictions.values]
     elif part.predictions:
         said = [str(value) for value in part.predictions.values]
-    labels = map(class_key, label_texts(part))
+    labels = map(class_key, label_texts(dataset, rows))
     return [Anchor(*each) for each in zip(ids, labels, records, said, strict=True)]
 
 
@@ -135,13 +135,20 @@ def _candidates(
     is_near = np.ones(len(dataset), bool)
     for cells in comparable(dataset, [key] if key else signature.columns[:4]):
         wanted = {anchor.id if key else anchor.cells[cells.name] for anchor in anchors}
-        is_near &= as_text(cells).is_in(list(wanted)).to_numpy()
+        is_near &= _is_among(cells, pl.Series(list(wanted), dtype=pl.String))
     rows = np.flatnonzero(is_near)
     rows = rows[np.argsort(~np.isin(rows, dataset.rows("dev")), kind="stable")]
     near: defaultdict[object, dict[int, Anchor]] = defaultdict(dict)
     for row, anchor in zip(rows.tolist(), _remembered(signature, dataset, rows), strict=True):
         near[handle(anchor)][row] = anchor
     return [near[handle(anchor)] for anchor in anchors]
+
+
+def _is_among(cells: pl.Series, texts: pl.Series) -> Array:
+    """Reading a few texts as numbers is far quicker than writing out a column of them."""
+    if not cells.dtype.is_numeric():
+        return as_text(cells).is_in(texts.implode()).to_numpy()
+    return cells.is_in(texts.cast(cells.dtype, strict=False).implode(), nulls_equal=True).to_numpy()
 
 
 def _alike(anchor: Anchor, near: dict[int, Anchor]) -> list[int]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from math import isfinite
 
 import numpy as np
 
-from orthogon.analysis.tags import Mark, TagSummary, misses, tag_summary
-from orthogon.data.columns.labels import Classes, class_key, is_number
+from orthogon.analysis.tags import Mark, TagSummary, tag_summary
+from orthogon.data.columns.labels import class_key
 from orthogon.data.dataset import Dataset
 from orthogon.errors import InputError, suggestion
-from orthogon.project.eyeball import USUAL_ERRORS, eyeball_lead, lots, open_eyeball
+from orthogon.project.answers import Answers
+from orthogon.project.corrections import label_value
+from orthogon.project.eyeball import USUAL_ERRORS, eyeball_lead, find_eyeball, open_eyeball
+from orthogon.project.fingerprints import lots, row_keys
 from orthogon.project.marks import Markbook
 from orthogon.stats.estimate import Estimate
-from orthogon.stats.outcomes import Array, Predictions
+from orthogon.stats.outcomes import Array
 
 TAG_SEPARATOR = ";"
 _OTHERS_FOR_EACH_ERROR = 0.25
@@ -21,9 +23,16 @@ _FEWEST_OTHERS = 10
 _LONGEST_TAG = 80
 
 
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    is_error: bool
+    sureness: float | None
+
+
 @dataclass(frozen=True, eq=False)
 class Desk:
-    """Queues of dataset rows to look at, by name, and the model's answers for the `dev` rows.
+    """Queues of dataset rows to look at, by name, and the model's answers on dev.
 
     Attributes:
         queues: `dev` always; `people` with annotations; `test` if there is a test set.
@@ -32,9 +41,7 @@ class Desk:
     """
 
     book: Markbook
-    dev: Array
-    said: Predictions
-    is_error: Array
+    dev: Answers
     queues: dict[str, list[int]]
     people: Array | None
     eyeball_share: float
@@ -45,49 +52,62 @@ class Desk:
         return list(dict.fromkeys(row for queue in self.queues.values() for row in queue))
 
     def summary(self, marks: dict[int, Mark]) -> TagSummary:
-        strata = None if self.people is None else (self.people[self.dev] > 0.5).astype(int)
-        found = tag_summary(self.book.dataset, self.dev, self.said, marks, strata)
-        return replace(found, eyeball_lead=self.eyeball_lead)
+        return _summary(self.book, self.dev, marks, self.eyeball_lead)
 
-    def answer(self, row: int) -> tuple[str, bool] | None:
-        """What the model said of a dev row, and whether that is an error. None for other rows."""
-        place = int(np.searchsorted(self.dev, row))
-        if place == len(self.dev) or self.dev[place] != row:
+    def answer(self, row: int) -> Answer | None:
+        """What the model said of a row, if that is in dev."""
+        place, said = int(np.searchsorted(self.dev.rows, row)), self.dev.said
+        if place == len(self.dev.rows) or self.dev.rows[place] != row:
             return None
-        classes, value = self.book.dataset.classes, self.said.values[place]
-        return classes[value] if classes else f"{value:.6g}", bool(self.is_error[place])
+        classes, value = self.book.dataset.classes, said.values[place]
+        sureness = None if said.probabilities is None else float(said.probabilities[place, value])
+        text = classes[value] if classes else f"{value:.6g}"
+        return Answer(text, bool(self.dev.is_error[place]), sureness)
 
 
 def open_desk(
-    book: Markbook,
-    dev: Array,
-    said: Predictions,
-    people: Array | None = None,
-    errors: int | None = None,
-    draw: int | None = None,
+    book: Markbook, dev: Answers, people: Array | None, errors: int | None, draw: int | None
 ) -> Desk:
     """Lay out errors from the eyeball, some rows that were got right, and a sample of test."""
-    dataset, wanted = book.dataset, errors or USUAL_ERRORS
-    is_error = misses(dataset.outcomes(dev, said)) > 0
-    eyeball = open_eyeball(book, dev, said, is_error, errors, draw)
-    seed = eyeball.seed
-    order = np.argsort(lots(dataset, dev, seed))
-    order = order[lots(dataset, dev, seed, by_group=True)[order] <= eyeball.widest_share]
-    wrong = order[is_error[order]][:wanted]
-    right = order[~is_error[order]][: max(int(len(wrong) * _OTHERS_FOR_EACH_ERROR), _FEWEST_OTHERS)]
-    marked = list(book.marks())
-    shown = np.union1d(np.concatenate([wrong, right]), np.flatnonzero(np.isin(dev, marked)))
+    eyeball, wanted = open_eyeball(book, dev, errors, draw), errors or USUAL_ERRORS
+    seed, marked = eyeball.seed, list(book.marks())
+    inside = np.flatnonzero(lots(dev.group_keys, seed) <= eyeball.widest_share)
+    inside = _in_lot_order(inside, dev.keys[inside], seed)
+    wrong = inside[dev.is_error[inside]][:wanted]
+    others = max(int(len(wrong) * _OTHERS_FOR_EACH_ERROR), _FEWEST_OTHERS)
+    right = inside[~dev.is_error[inside]][:others]
+    shown = np.union1d(np.concatenate([wrong, right]), np.flatnonzero(np.isin(dev.rows, marked)))
     # Lots put the few right rows first, so another draw mixes them in.
-    shown = shown[np.argsort(lots(dataset, dev, -1 - seed)[shown])]
-    queues = {"dev": dev[shown].tolist()}
+    shown = _in_lot_order(shown, dev.keys[shown], -1 - seed)
+    queues = {"dev": dev.rows[shown].tolist()}
     if people is not None:
-        queues["people"] = dev[shown[is_error[shown] & (people[dev[shown]] > 0.5)]].tolist()
-    if len(test := dataset.rows("test")):
+        is_easy = people[dev.rows] > 0.5
+        book.keep_easy(dev.keys[is_easy])
+        queues["people"] = dev.rows[shown[dev.is_error[shown] & is_easy[shown]]].tolist()
+    if len(test := book.dataset.rows("test")):
         # Drawn without a look at the model, so that the sample gives none of its errors away.
-        test = test[np.argsort(lots(dataset, test, seed))]
+        test = _in_lot_order(test, row_keys(book.dataset, test), seed)
         queues["test"] = test[(np.arange(len(test)) < wanted) | np.isin(test, marked)].tolist()
-    lead = eyeball_lead(eyeball, dataset, dev, said)
-    return Desk(book, dev, said, is_error, queues, people, eyeball.widest_share, lead)
+    return Desk(book, dev, queues, people, eyeball.widest_share, eyeball_lead(eyeball, dev))
+
+
+def latest_summary(book: Markbook, dev: Answers) -> TagSummary:
+    """The review so far, read against these answers."""
+    eyeball = find_eyeball(book)
+    return _summary(book, dev, book.marks(), eyeball and eyeball_lead(eyeball, dev))
+
+
+def _summary(
+    book: Markbook, dev: Answers, marks: dict[int, Mark], lead: Estimate | None
+) -> TagSummary:
+    # The errors that people get right have a list of their own, so they are reviewed more.
+    easy = book.easy_keys()
+    strata = np.isin(dev.keys, easy).astype(int) if len(easy) else None
+    return replace(tag_summary(dev.dataset, dev.rows, dev.said, marks, strata), eyeball_lead=lead)
+
+
+def _in_lot_order(rows: Array, keys: Array, seed: int) -> Array:
+    return rows[np.argsort(lots(keys, seed))]
 
 
 def checked_mark(
@@ -106,11 +126,3 @@ def checked_mark(
         raise InputError(f"{corrected!r} is not a label of {dataset.name}. {hint}")
     name = dataset.classes[int(value)] if dataset.classes else class_key(value)
     return Mark(tidy, note.strip(), None if value == dataset.truth[row] else name)
-
-
-def label_value(dataset: Dataset, written: str) -> float | None:
-    """A label as `dataset.truth` would hold it, if it can."""
-    if dataset.classes:
-        code = Classes(dataset.class_values).code(written)
-        return code if code >= 0 else None
-    return float(written) if is_number(class_key(written)) and isfinite(float(written)) else None

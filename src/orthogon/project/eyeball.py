@@ -4,14 +4,13 @@ Every row draws a lot from its own identity, and the eyeball is the rows with th
 it stays the same when the table is reordered or grows, and when the model changes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from orthogon.analysis.tags import additive_metric
-from orthogon.data.dataset import Dataset
-from orthogon.project.fingerprints import hashes, row_keys
+from orthogon.project.answers import Answers
+from orthogon.project.fingerprints import lots
 from orthogon.project.ledger import reading, writing
 from orthogon.project.marks import Markbook
 from orthogon.project.snapshots import Snapshot
@@ -21,6 +20,8 @@ from orthogon.stats.paired import gain
 
 USUAL_ERRORS = 100
 _FEWEST_ROWS = 30
+# So many rows that were never shown are far surer than any eyeball.
+_MOST_UNSEEN = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,65 +34,59 @@ class Eyeball:
     first: Snapshot
 
 
-def lots(dataset: Dataset, rows: Array, seed: int, *, by_group: bool = False) -> Array:
-    """A number from 0 to 1 for each row, as if drawn at random. A group can share one."""
-    group = dataset.roles.group if by_group else None
-    keys = hashes(dataset.frame.select(group)[rows]) if group else row_keys(dataset, rows)
-    salted = pl.DataFrame({"key": keys.view(np.int64)}).with_columns(seed=pl.lit(seed))
-    return hashes(salted) / 2.0**64
-
-
-def eyeballs_of(book: Markbook) -> list[Eyeball]:
-    """One for each seed that the table was reviewed with, the latest first."""
-    query = "SELECT seed, first_share, widest_share, arrays FROM eyeballs WHERE dataset = ?"
-    with reading(book.root) as ledger:
-        stored = ledger.execute(f"{query} ORDER BY rowid DESC", (book.number,)).fetchall()
-    return [Eyeball(seed, first, wide, Snapshot.from_bytes(a)) for seed, first, wide, a in stored]
-
-
-def open_eyeball(
-    book: Markbook,
-    rows: Array,
-    said: Predictions,
-    is_error: Array,
-    errors: int | None,
-    seed: int | None,
-) -> Eyeball:
+def open_eyeball(book: Markbook, dev: Answers, errors: int | None, seed: int | None) -> Eyeball:
     """The eyeball for this seed, or the latest. It widens only when errors are asked for."""
-    known = next((each for each in eyeballs_of(book) if seed in (None, each.seed)), None)
-    seed = known.seed if known else seed or 0
+    known = find_eyeball(book, seed)
     if known and errors is None:
         return known
-    drawn = np.sort(lots(book.dataset, rows, seed, by_group=True)[is_error])
-    wanted = errors or USUAL_ERRORS
-    share = float(drawn[wanted - 1]) if len(drawn) > wanted else 1.0
-    first = Snapshot.of(book.dataset, rows, Predictions(said.values)).to_bytes()
+    seed = known.seed if known else seed or 0
+    drawn, wanted = lots(dev.group_keys, seed), errors or USUAL_ERRORS
+    of_errors = np.sort(drawn[dev.is_error])
+    share = float(of_errors[wanted - 1]) if len(of_errors) > wanted else 1.0
+    kept = _compared(drawn, share)
+    outcomes = dev.dataset.outcomes(dev.rows[kept], Predictions(dev.said.values[kept]))
+    first = Snapshot.of(dev.keys[kept], dev.dataset.classes, outcomes)
     with writing(book.root) as ledger:
         ledger.execute(
             "INSERT INTO eyeballs VALUES (?, ?, ?, ?, ?) ON CONFLICT (dataset, seed) "
             "DO UPDATE SET widest_share = max(widest_share, excluded.widest_share)",
-            (book.number, seed, share, share, first),
+            (book.number, seed, share, share, first.to_bytes()),
         )
-    return next(each for each in eyeballs_of(book) if each.seed == seed)
+    if known:
+        return replace(known, widest_share=max(known.widest_share, share))
+    return Eyeball(seed, share, share, first)
 
 
-def eyeball_lead(
-    eyeball: Eyeball, dataset: Dataset, rows: Array, said: Predictions
-) -> Estimate | None:
+def find_eyeball(book: Markbook, seed: int | None = None) -> Eyeball | None:
+    """The eyeball that the table was reviewed with under this seed, or else the latest."""
+    query = (
+        "SELECT seed, first_share, widest_share, arrays FROM eyeballs "
+        "WHERE dataset = ? AND seed = coalesce(?, seed) ORDER BY rowid DESC"
+    )
+    with reading(book.root) as ledger:
+        found = ledger.execute(query, (book.number, seed)).fetchone()
+    return Eyeball(found[0], found[1], found[2], Snapshot.from_bytes(found[3])) if found else None
+
+
+def eyeball_lead(eyeball: Eyeball, dev: Answers) -> Estimate | None:
     """How much more the eyeball has gained since its first review than the rows never shown.
 
     None while the model is the same, or where too few rows were left unseen.
     """
-    both, before = eyeball.first.predictions_for(dataset, rows)
-    is_in_both = np.isin(rows, both)
-    after = Predictions(said.values[is_in_both])
-    drawn = lots(dataset, rows, eyeball.seed, by_group=True)[is_in_both]
-    parts = drawn <= eyeball.first_share, drawn > eyeball.widest_share
+    dataset, drawn = dev.dataset, lots(dev.group_keys, eyeball.seed)
+    kept = _compared(drawn, eyeball.first_share)
+    held, before = eyeball.first.predictions_for(dev.keys[kept], dataset.classes)
+    both = kept[held]
+    after = Predictions(dev.said.values[both])
+    parts = drawn[both] <= eyeball.first_share, drawn[both] > eyeball.widest_share
     if np.array_equal(before.values, after.values) or min(map(np.sum, parts)) < _FEWEST_ROWS:
         return None
-    old, new, metric = (
-        *(dataset.outcomes(both, p) for p in (before, after)),
-        additive_metric(dataset),
-    )
+    old, new = (dataset.outcomes(dev.rows[both], said) for said in (before, after))
+    metric = additive_metric(dataset)
     seen, unseen = (gain(metric, old.take(part), new.take(part)) for part in parts)
     return seen.minus(unseen) if seen and unseen else None
+
+
+def _compared(drawn: Array, share: float) -> Array:
+    """The places of the eyeball, and of the rows that are least likely ever to be shown."""
+    return np.flatnonzero((drawn <= share) | (drawn > 1 - _MOST_UNSEEN / len(drawn)))

@@ -14,7 +14,11 @@ _SECONDS_TO_WAIT = 120
 _TABLES = (
     "CREATE TABLE runs (number INTEGER PRIMARY KEY, run TEXT NOT NULL, result TEXT NOT NULL)",
     "CREATE TABLE predictions (run INTEGER PRIMARY KEY REFERENCES runs, arrays BLOB NOT NULL)",
-    "CREATE TABLE datasets (number INTEGER PRIMARY KEY, signature TEXT NOT NULL)",
+    """CREATE TABLE datasets (
+        number INTEGER PRIMARY KEY,
+        signature TEXT NOT NULL,
+        easy_keys BLOB NOT NULL DEFAULT x''
+    )""",
     """CREATE TABLE edits (
         number INTEGER PRIMARY KEY,
         dataset INTEGER NOT NULL REFERENCES datasets,

@@ -21,6 +21,7 @@ from orthogon.project.anchors import (
     signature_of,
 )
 from orthogon.project.ledger import reading, writing
+from orthogon.stats.outcomes import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,17 @@ class Markbook:
                 return list(marks)
         return []
 
+    def keep_easy(self, keys: Array) -> None:
+        """Remember which rows most annotators get right, for commands that have no annotations."""
+        query = "UPDATE datasets SET easy_keys = ? WHERE number = ?"
+        with writing(self.root) as ledger:
+            ledger.execute(query, (keys.astype("<u8").tobytes(), self.number))
+
+    def easy_keys(self) -> Array:
+        query = "SELECT easy_keys FROM datasets WHERE number = ?"
+        with reading(self.root) as ledger:
+            return np.frombuffer(ledger.execute(query, (self.number,)).fetchone()[0], "<u8")
+
 
 def find_markbook(root: Path, dataset: Dataset) -> Markbook | None:
     """The marks of this table, if it has been reviewed."""
@@ -110,7 +122,9 @@ def corrections_by_table(root: Path) -> dict[int, tuple[str, int]]:
 
 
 def _signatures(ledger: Connection) -> Iterator[tuple[int, Signature]]:
-    for number, written in ledger.execute("SELECT * FROM datasets ORDER BY number").fetchall():
+    for number, written in ledger.execute(
+        "SELECT number, signature FROM datasets ORDER BY 1"
+    ).fetchall():
         stored: dict[str, Any] = json.loads(written)
         witnesses = [Anchor(**each) for each in stored.pop("witnesses")]
         yield number, Signature(**stored, witnesses=witnesses)

@@ -15,14 +15,9 @@ from orthogon.data.names import find_column, match_column
 from orthogon.data.roles import SPLITS, Source
 from orthogon.data.tables import read_table, source_name
 from orthogon.errors import InputError
-from orthogon.project.desk import TAG_SEPARATOR, Desk, checked_mark, label_value
-from orthogon.project.fingerprints import (
-    comparable,
-    describing_columns,
-    hashes,
-    label_texts,
-    told_apart,
-)
+from orthogon.project.corrections import label_value
+from orthogon.project.desk import TAG_SEPARATOR, Desk, checked_mark
+from orthogon.project.fingerprints import hashes, input_hashes, label_texts, told_apart
 from orthogon.stats.outcomes import Array
 
 _COLUMNS = ("id", "split", "label", "prediction", "reviewed", "tags", "corrected", "note", "key")
@@ -41,14 +36,16 @@ class Imported:
 def to_sheet(desk: Desk) -> pl.DataFrame:
     """The rows on the desk and every marked row, as text. Write it with `escape=True`."""
     dataset, marks = desk.book.dataset, desk.book.marks()
-    ids, labels, keys = as_text(dataset.ids), label_texts(dataset), _keys(dataset)
+    rows = np.array(list(dict.fromkeys([*desk.rows, *marks])), int)
+    named = (as_text(dataset.ids[rows]), label_texts(dataset, rows), _keys(dataset)[rows])
     records = []
-    for row in dict.fromkeys([*desk.rows, *marks]):
+    for row, name, label, key in zip(rows.tolist(), *named, strict=True):
         mark, answer = marks.get(row, Mark()), desk.answer(row)
         code = SPLITS.index("dev") if dataset.splits is None else dataset.splits[row]
-        cells = [ids[row], SPLITS[code] if code >= 0 else "", labels[row], answer and answer[0]]
+        cells = [name, SPLITS[code] if code >= 0 else "", label, answer and answer.text]
         cells += ["yes" * (row in marks), f"{TAG_SEPARATOR} ".join(mark.tags), mark.corrected]
-        cells += [mark.note, keys[row]]
+        # The letter keeps a spreadsheet from reading the key as a number.
+        cells += [mark.note, f"r{key}"]
         records.append(["'" * bool(_SHIELDED.match(c)) + c if c else None for c in cells])
     return pl.DataFrame(records, dict.fromkeys(_COLUMNS, pl.String), orient="row")
 
@@ -91,7 +88,7 @@ def _cells(table: pl.DataFrame, column: str | None) -> pl.Series:
 def _rows(sheet: pl.DataFrame, table: pl.DataFrame, dataset: Dataset, where: str) -> Array:
     """The dataset row of each row of the sheet, or -1."""
     has_key = (sheet["key"] != "").to_numpy()
-    rows = places(sheet["key"], _keys(dataset)) if has_key.any() else np.full(len(sheet), -1)
+    rows = _by_key(sheet["key"], dataset) if has_key.any() else np.full(len(sheet), -1)
     if not has_key.all():
         find_column(table, "id", where)
         ids = as_text(dataset.ids)
@@ -121,10 +118,16 @@ def _rows(sheet: pl.DataFrame, table: pl.DataFrame, dataset: Dataset, where: str
     return rows
 
 
-def _keys(dataset: Dataset) -> pl.Series:
-    """A mark of each row's id, cells and label. The letter keeps a spreadsheet from reading it."""
-    columns = [*filter(None, [dataset.roles.id]), *describing_columns(dataset)]
-    content = hashes(comparable(dataset, columns)).view(np.int64)
-    labelled = hashes(pl.DataFrame({"content": content, "label": label_texts(dataset)}))
+def _by_key(written: pl.Series, dataset: Dataset) -> Array:
+    keys = pl.Series(_keys(dataset))
+    wanted = written.str.strip_chars_start("rR").cast(pl.UInt64, strict=False)
+    near = keys.is_in(wanted.implode()).arg_true()
+    known = dict(zip(keys[near], near, strict=True))
+    return np.array([known.get(key, -1) for key in wanted])
+
+
+def _keys(dataset: Dataset) -> Array:
+    """A number for each row's id, cells and label."""
+    labels = label_texts(dataset, np.arange(len(dataset))).to_frame()
     said = dataset.predictions.values if dataset.predictions else dataset.truth
-    return "r" + pl.Series(told_apart(labelled, said)).cast(pl.String)
+    return told_apart(hashes(labels, input_hashes(dataset)), said)

@@ -5,8 +5,6 @@ from io import BytesIO
 
 import numpy as np
 
-from orthogon.data.dataset import Dataset
-from orthogon.project.fingerprints import row_keys
 from orthogon.stats.outcomes import Array, Outcomes, Predictions
 
 
@@ -19,10 +17,9 @@ class Snapshot:
     outcomes: Outcomes
 
     @classmethod
-    def of(cls, dataset: Dataset, rows: Array, predictions: Predictions) -> "Snapshot":
-        keys = row_keys(dataset, rows)
+    def of(cls, keys: Array, classes: tuple[str, ...], outcomes: Outcomes) -> "Snapshot":
         order = np.argsort(keys)
-        return cls(keys[order], dataset.classes, dataset.outcomes(rows, predictions).take(order))
+        return cls(keys[order], classes, outcomes.take(order))
 
     def to_bytes(self) -> bytes:
         seen = self.outcomes
@@ -55,14 +52,13 @@ class Snapshot:
         )
         return cls(arrays["keys"], classes, outcomes)
 
-    def predictions_for(self, dataset: Dataset, rows: Array) -> tuple[Array, Predictions]:
-        """Those of `rows` that it holds, and its answers for them in the dataset's class codes."""
-        keys = row_keys(dataset, rows)
+    def predictions_for(self, keys: Array, classes: tuple[str, ...]) -> tuple[Array, Predictions]:
+        """The places of those `keys` that it holds, and its answers there, coded as `classes`."""
         places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        held = self.keys[places] == keys
+        held = np.flatnonzero(self.keys[places] == keys)
         said = self.outcomes.predictions.take(places[held])
-        if self.classes == dataset.classes:
-            return rows[held], said
-        codes = {name: code for code, name in enumerate(dataset.classes)}
+        if self.classes == classes:
+            return held, said
+        codes = {name: code for code, name in enumerate(classes)}
         values = np.array([codes.get(name, -1) for name in self.classes])[said.values]
-        return rows[held][values >= 0], Predictions(values[values >= 0])
+        return held[values >= 0], Predictions(values[values >= 0])

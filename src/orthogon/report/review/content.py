@@ -21,12 +21,13 @@ _LARGEST_SIDE = 1200
 
 def rows_on(desk: Desk) -> dict[str, Any]:
     """Everything that stays the same while the page is open."""
-    dataset, labels = desk.book.dataset, label_texts(desk.book.dataset)
+    dataset, rows = desk.book.dataset, desk.rows
+    labels = zip(rows, label_texts(dataset, np.array(rows, int)), strict=True)
     return {
         "name": dataset.name,
         "classes": dataset.classes,
         "queues": desk.queues,
-        "rows": {row: _row(desk, row) | {"label": labels[row]} for row in desk.rows},
+        "rows": {row: _row(desk, row) | {"label": label} for row, label in labels},
     }
 
 
@@ -74,7 +75,8 @@ def _row(desk: Desk, row: int) -> dict[str, Any]:
     name = record[dataset.roles.id] if dataset.roles.id else dataset.positions[row]
     shown = {"id": str(name), "cells": cells, "more": len(names) - len(cells)}
     if answer:
-        shown |= {"prediction": answer[0], "isError": answer[1], "confidence": _sureness(desk, row)}
+        sureness = None if answer.sureness is None else percent(answer.sureness)
+        shown |= {"prediction": answer.text, "isError": answer.is_error, "confidence": sureness}
     if desk.people is not None and not np.isnan(desk.people[row]):
         shown["people"] = percent(desk.people[row])
     return shown
@@ -92,11 +94,6 @@ def _text(value: object) -> str | None:
     if isinstance(value, float):
         return f"{value:.7g}"
     return None if value is None else str(value)[:_MOST_CHARACTERS]
-
-
-def _sureness(desk: Desk, row: int) -> str | None:
-    chances, place = desk.said.probabilities, np.searchsorted(desk.dev, row)
-    return None if chances is None else percent(float(chances[place, desk.said.values[place]]))
 
 
 def _ceiling(ceiling: Ceiling, summary: TagSummary) -> dict[str, Any]:
