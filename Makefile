@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet
 PEERS := .peers/bin/python
 DATA ?= ../shared/data
 
@@ -44,12 +44,13 @@ pin:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/product: pyproject.toml constraints.txt | $(BIN)/python
+# Unpinned, as a user gets it: the pinned versions have no wheels for the newest Python.
+.venv/product: pyproject.toml | $(BIN)/python
 	$(PIP) --editable .
 	touch $@
 
 .venv/development: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[nets,spark,dask,dev]'
+	$(PIP) --constraint constraints.txt --editable '.[nets,spark,dask,dev]'
 	touch $@
 
 .peers/ready: benchmarks/peers.txt pyproject.toml

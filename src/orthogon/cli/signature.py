@@ -14,7 +14,7 @@ _PYTHON_ONLY = ("y",)
 
 
 def command_line_signature(function: Callable[..., object]) -> inspect.Signature:
-    """The function's parameters with types that can be typed, its column options, and the outputs."""
+    """The function's parameters with types that can be typed, its column options and outputs."""
     own = inspect.signature(function, eval_str=True).parameters.values()
     parameters: list[inspect.Parameter] = []
     for parameter in own:
