@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from orthogon.stats.custom import from_function
 from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Outcomes, Predictions
 from orthogon.stats.paired import gain
@@ -75,8 +76,27 @@ def lognormal(random):
     return random.lognormal(size=POPULATION) - np.exp(0.5)
 
 
-BINARY = "error f1 precision recall balanced-accuracy roc-auc average-precision log-loss brier"
-MANY = "error f1-macro f1-weighted balanced-accuracy log-loss"
+# The stretch for heavy tails was set on the noises above, and not on these.
+def contaminated(random):
+    return random.normal(size=POPULATION) * np.where(random.random(POPULATION) < 0.05, 5, 1)
+
+
+def uneven(random):
+    return random.normal(size=POPULATION) * random.lognormal(sigma=0.7, size=POPULATION)
+
+
+def weibull(random):
+    return random.weibull(0.7, size=POPULATION) - 1.266
+
+
+def pareto(random):
+    return 4 * random.pareto(5, size=POPULATION) - 1
+
+
+BINARY = (
+    "error f1 precision recall balanced-accuracy mcc kappa roc-auc average-precision log-loss brier"
+)
+MANY = "error f1-macro f1-weighted balanced-accuracy mcc kappa log-loss"
 NUMBERS = "mae rmse r2"
 CASES = [
     ("two classes", classes([1, 1], 1.5), (500, 5000), BINARY),
@@ -96,7 +116,17 @@ CASES = [
     ("worst of 5 regions", classes([2, 1], 1.5), (1000,), "error f1"),
     *[
         (f"{noise.__name__} errors", numbers(noise), (50, 200, 2000), NUMBERS)
-        for noise in (normal, laplace, skewed, student, lognormal)
+        for noise in (
+            normal,
+            laplace,
+            skewed,
+            student,
+            lognormal,
+            contaminated,
+            uneven,
+            weibull,
+            pareto,
+        )
     ],
     ("normal errors, groups of 20", numbers(normal, group=20), (160, 1000), NUMBERS),
 ]
@@ -143,7 +173,10 @@ def main():
         if options.words and not any(word in name for word in options.words):
             continue
         models = list(make(np.random.default_rng(0)))
-        metrics = {each: get_metric(median if each == "median" else each) for each in names.split()}
+        metrics = {
+            each: from_function(median, models[0]) if each == "median" else get_metric(each)
+            for each in names.split()
+        }
         if "regions" in name:
             models = [replace(model, regions=np.arange(len(model)) % 5) for model in models]
             metrics = {k: over_regions(m, name.split()[0], "region") for k, m in metrics.items()}

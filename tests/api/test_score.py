@@ -71,7 +71,7 @@ def test_the_best_recall_at_a_precision(bound, threshold, recall):
     [
         *[
             {"metric": name}
-            for name in ("f2", "f1-macro", "f1-weighted", "balanced-error", "error")
+            for name in ("f2", "f1-macro", "f1-weighted", "balanced-error", "error", "mcc", "kappa")
         ],
         {"cost": ["fn=5"]},
         {"metric": "f1", "by": "site", "over": "worst"},
@@ -83,7 +83,8 @@ def test_no_other_threshold_is_better(goal):
     result = orthogon.score(frame, threshold="best", **goal)
     [(name, scale)] = result.scales.items()
     tried = [values(orthogon.score(frame, threshold=t, **goal))[name] for t in frame["prob_1"]]
-    assert scale.loss(result.threshold.on_dev[name]) <= min(map(scale.loss, tried)) + 1e-12
+    least = min(scale.loss(value) for value in tried if value is not None)
+    assert scale.loss(result.threshold.on_dev[name]) <= least + 1e-12
 
 
 def test_choosing_a_threshold_does_not_flatter_its_score():
@@ -174,6 +175,7 @@ def test_a_metric_in_the_users_own_file_sees_their_labels():
         ({"metric": "roc-auc"}, "needs probabilities"),
         ({"metric": "rmse"}, "--task regression"),
         ({"metric": "f1", "task": "regression"}, "--task classification"),
+        ({"metric": "mape", "task": "regression"}, "which is 0 on 2 rows"),
         ({"metric": "cost"}, "needs costs"),
         ({"require": "recall=0.9"}, "not a limit"),
         ({"require": "recall>=90"}, "Write 90% or 0.9"),
@@ -202,6 +204,14 @@ def test_runs_go_to_the_ledger_of_a_project():
     assert list(orthogon.score("weak.csv").metrics["all"]) == ["f1"]
     assert orthogon.compare("weak.csv", "strong.csv").winner == "strong"
     assert orthogon.history().to_json().count('"model": "weak"') >= 2
+
+
+def test_costs_in_a_project_do_not_stop_commands_that_use_its_other_metric():
+    Path("orthogon.toml").write_text('metric = "log-loss"\ncost = ["fn=5"]\n')
+    assert "costs do not count" in " ".join(orthogon.slices(table()).notes)
+    assert orthogon.diagnose(table(), budget=0).ladder.dev.value == pytest.approx(
+        values(orthogon.score(table()))["log-loss"]
+    )
 
 
 def test_real_predictions(shared):

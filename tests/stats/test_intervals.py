@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
 
 from orthogon.errors import InputError
+from orthogon.stats.custom import from_function
 from orthogon.stats.intervals import wilson
 from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Outcomes, Predictions
@@ -74,6 +75,7 @@ def test_the_variance_of_roc_auc_is_delongs():
     ("name", "n", "options", "least", "most"),
     [
         *[(name, 500, {}, 0.93, 0.97) for name in ("f1", "roc-auc", "average-precision", "brier")],
+        *[(name, 500, {}, 0.93, 0.97) for name in ("mcc", "kappa")],
         *[(name, 400, {"group": 20}, 0.93, 0.975) for name in ("error", "f1")],
         *[(name, 100, {"skill": 3.5}, 0.9, 1) for name in ("error", "f1", "roc-auc", "log-loss")],
         *[(name, 500, None, 0.93, 0.975) for name in ("mae", "rmse", "r2")],
@@ -87,6 +89,17 @@ def test_coverage(name, n, options, least, most):
 
     truth = metric.value(sample(1_000_000))
     assert least <= held((metric.estimate(sample(n)) for _ in range(1200)), truth) <= most
+
+
+@pytest.mark.parametrize("name", ["rmse", "r2"])
+def test_coverage_where_a_few_rows_make_most_of_the_error(name):
+    random, metric, n = np.random.default_rng(0), get_metric(name), 1_000_000
+    truth, noise = 3 * random.normal(size=n), random.lognormal(size=(2, n)) - np.exp(0.5)
+    old, new = (Outcomes(truth, Predictions(truth + k * noise[0] + noise[1] / 3)) for k in (1, 0.9))
+    samples = random.integers(n, size=(800, 200))
+    assert 0.93 <= held((metric.estimate(old.take(s)) for s in samples), metric.value(old)) <= 0.98
+    gains = (gain(metric, old.take(s), new.take(s)) for s in samples)
+    assert 0.93 <= held(gains, gain(metric, old, new).value) <= 0.98
 
 
 @pytest.mark.parametrize(
@@ -165,7 +178,7 @@ def accuracy(truth, said):
 def test_a_function_gets_the_intervals_of_the_built_in_metric(group):
     given = scored(np.random.default_rng(0), 600, group=group)
     other = replace(given, predictions=Predictions(given.truth * (np.arange(600) % 4 > 0)))
-    own, built_in = get_metric(accuracy), get_metric("accuracy")
+    own, built_in = from_function(accuracy), get_metric("accuracy")
     assert own.scale == built_in.scale
     for find in (lambda m: m.estimate(given), lambda m: gain(m, given, other)):
         assert find(own).value == pytest.approx(find(built_in).value)
@@ -173,7 +186,7 @@ def test_a_function_gets_the_intervals_of_the_built_in_metric(group):
 
 
 def test_a_function_with_no_mistakes_to_resample_still_has_an_interval():
-    found = get_metric(accuracy).estimate(mistakes(np.zeros(50)))
+    found = from_function(accuracy).estimate(mistakes(np.zeros(50)))
     assert found.high == 1
     assert 0.9 < found.low < 0.95
 
@@ -181,7 +194,7 @@ def test_a_function_with_no_mistakes_to_resample_still_has_an_interval():
 def test_functions_of_scikit_learn_are_metrics():
     given = scored(np.random.default_rng(0), 100)
     for function, name in [(f1_score, "f1"), (roc_auc_score, "roc-auc")]:
-        metric = get_metric(function)
+        metric = from_function(function)
         assert metric.scale.higher_is_better
         assert metric.value(given) == pytest.approx(get_metric(name).value(given))
 
@@ -192,4 +205,4 @@ def test_functions_of_scikit_learn_are_metrics():
 )
 def test_a_useless_function_is_refused(function, message):
     with pytest.raises(InputError, match=message):
-        get_metric(function)
+        from_function(function)

@@ -51,6 +51,9 @@ def reference(name, given):
         "mae": sk.mean_absolute_error,
         "mse": sk.mean_squared_error,
         "rmse": sk.root_mean_squared_error,
+        "mape": sk.mean_absolute_percentage_error,
+        "mcc": sk.matthews_corrcoef,
+        "kappa": sk.cohen_kappa_score,
         "r2": sk.r2_score,
     }
     of_chances = {

@@ -23,10 +23,11 @@ class Effects:
         counts: The rows in each cell.
         step: How far one more mistake could move the value. It stands for the mistakes that a
             small sample happened not to show. Regression has none.
-        ceiling: The largest value possible, for a metric that runs from 0 to a bound.
+        ceiling: The largest loss possible, where there is one.
         trials: The rows in the denominator, if the metric is a plain share of rows.
         is_discrete: Whether a row is simply right or wrong, so that it moves by whole steps.
         bias: How far the value is expected to lie above the truth on a sample this small.
+        of_error: For an error taken relative to something else, the effects on the error alone.
     """
 
     value: float
@@ -38,6 +39,7 @@ class Effects:
     trials: int = 0
     is_discrete: bool = False
     bias: float = 0.0
+    of_error: "Effects | None" = None
 
     @property
     def by_row(self) -> Array:

@@ -30,24 +30,48 @@ def interval(effects: Effects, outcomes: Outcomes, scale: Scale) -> Estimate:
     if effects.trials and _rows_are_alike(outcomes):
         return Estimate(value, min(share.low, value), max(share.high, value), n)
     spread = spread_of(effects, outcomes)
+    least, most = sorted((scale.perfect, scale.perfect + scale.sign * ceiling))
     if spread is None:
-        low, high = sorted((scale.perfect, scale.perfect + scale.sign * ceiling))
+        low, high = least, most
     elif isfinite(ceiling):
-        low, high = _bounded(value - effects.bias, spread, ceiling, _rows_are_alike(outcomes))
+        ends = _bounded(value - effects.bias - least, spread, ceiling, _rows_are_alike(outcomes))
+        low, high = least + ends[0], least + ends[1]
     else:
-        low, high = _unbounded(value, spread, scale)
+        low, high = _unbounded(value, spread, scale, tail(effects, outcomes))
     if effects.trials:  # Weights and groups never add information.
         low, high = min(low, share.low), max(high, share.high)
     return Estimate(value, min(low, value), max(high, value), n)
 
 
-def difference(value: float, spread: Spread, least: float, n: int) -> Estimate:
+def tail(effects: Effects, outcomes: Outcomes) -> float:
+    """How far a loss rests on its few worst rows: the skewness of its estimate, from 0 to 1."""
+    spread = spread_of(effects.of_error or effects, outcomes)
+    return max(spread.skewness, 0.0) if spread else 0.0
+
+
+def difference(value: float, spread: Spread, least: float, n: int, tail: float = 0.0) -> Estimate:
     """The interval of a paired difference, reaching at least `least` to each side.
 
     Skew only ever widens a side, so that excluding zero is never easier than by McNemar's test.
+    A heavy `tail` of the losses widens both, as the rows that a sample missed may favour either
+    model, and most the side to which the differences share that tail.
     """
-    down, up = (reach(spread, max(side * spread.slope, 0.0)) for side in (-1, 1))
+
+    def toward(side: int) -> float:
+        shared = min(max(side * spread.skewness, 0.0), tail)
+        return reach(spread, max(side * spread.slope, 0.0), max(tail**2, _stretch(shared)))
+
+    down, up = toward(-1), toward(1)
     return Estimate(value, value - max(down, least), value + max(up, least), n)
+
+
+def _stretch(tail: float) -> float:
+    """The standard errors to add for a tail that the sample has missed.
+
+    Samples with some skew have missed most. One that a single row rules has met the tail, and its
+    variance is large already.
+    """
+    return min(50 * tail**3, 2 / tail) if tail else 0.0
 
 
 def _rows_are_alike(outcomes: Outcomes) -> bool:
@@ -55,10 +79,10 @@ def _rows_are_alike(outcomes: Outcomes) -> bool:
     return outcomes.groups is None and (weights is None or weights.min() == weights.max())
 
 
-def reach(spread: Spread, slope: float) -> float:
+def reach(spread: Spread, slope: float, stretch: float = 0.0) -> float:
     """The distance at which a variance growing by `slope` puts the value 95% away."""
     lean = Z95**2 * slope / 2
-    return lean + sqrt(spread.quantile**2 * spread.variance + lean**2)
+    return lean + sqrt((spread.quantile + stretch) ** 2 * spread.variance + lean**2)
 
 
 def reach_with_unseen(spread: Spread, side: int) -> float:
@@ -79,13 +103,12 @@ def _bounded(value: float, spread: Spread, ceiling: float, is_even: bool) -> tup
     return max(min(ends), 0.0), min(max(ends), ceiling)
 
 
-def _unbounded(value: float, spread: Spread, scale: Scale) -> tuple[float, float]:
+def _unbounded(value: float, spread: Spread, scale: Scale, tail: float) -> tuple[float, float]:
     """An interval for the logarithm of the loss, stretched toward the tail of its rows."""
     loss, skew = scale.loss(value), scale.sign * spread.skewness
     relative = sqrt(spread.variance) / loss if loss > 0 else 0.0
     best = loss * exp(-relative * (spread.quantile + max(-skew, 0.0)))
-    # A sample shows less skew than its source has, and least when it has missed the tail.
-    worst = loss * exp(min(relative * (spread.quantile + min(3 * max(skew, 0.0), 2.0)), 50.0))
+    worst = loss * exp(min(relative * (spread.quantile + _stretch(tail)), 50.0))
     worst = max(worst, loss + reach_with_unseen(spread, scale.sign))
     low, high = sorted(scale.perfect + scale.sign * end for end in (best, worst))
     return low, high

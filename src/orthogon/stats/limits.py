@@ -24,6 +24,10 @@ class Limit:
     bound: float
     metric: Metric | None = None
 
+    @property
+    def moves_with_threshold(self) -> bool:
+        return self.metric is not None and self.metric.moves_with_threshold
+
     def shortfall(self, values: Array | float) -> Array:
         """How far values lie on the wrong side, as a share of the bound; negative if inside."""
         beyond = np.subtract(values, self.bound) / (abs(self.bound) or 1.0)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from math import inf, sqrt
+from math import inf, nan, sqrt
 
 import numpy as np
 
@@ -126,6 +126,20 @@ class Distance(SumMetric):
         return Effects(sqrt(mean.value), mean.each / (2 * sqrt(mean.value)))
 
 
+class Percentage(SumMetric):
+    """The mean of the absolute error as a share of the truth. A truth of 0 leaves it undefined."""
+
+    def row_losses(self, outcomes: Outcomes) -> Array:
+        if outcomes.losses is not None:
+            return outcomes.losses
+        return np.asarray(
+            np.abs(1 - outcomes.predictions.values / np.where(outcomes.truth, outcomes.truth, nan))
+        )
+
+    def _effects(self, outcomes: Outcomes) -> Effects:
+        return mean_effects(self.row_losses(outcomes), outcomes)
+
+
 class Explained(Distance):
     """R²: one less the mean squared error over the variance of the truth."""
 
@@ -137,4 +151,4 @@ class Explained(Distance):
         error = mean_effects(self.row_losses(outcomes), outcomes)
         total = mean_effects((truth - np.average(truth, weights=outcomes.weights)) ** 2, outcomes)
         share = error.value / total.value
-        return Effects(1 - share, (share * total.each - error.each) / total.value)
+        return Effects(1 - share, (share * total.each - error.each) / total.value, of_error=error)

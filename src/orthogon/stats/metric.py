@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isnan
+from math import isinf, isnan
 
 import numpy as np
 
 from orthogon.errors import InputError
 from orthogon.stats.effects import UNDEFINED, Effects, independent, spread_of
 from orthogon.stats.estimate import Z95, Estimate
-from orthogon.stats.intervals import difference, interval
+from orthogon.stats.intervals import difference, interval, tail
 from orthogon.stats.outcomes import Array, Outcomes
 from orthogon.stats.scale import Scale
 
@@ -26,6 +26,16 @@ class Metric(ABC):
     @property
     def needs_probabilities(self) -> bool:
         return False
+
+    @property
+    def moves_with_threshold(self) -> bool:
+        """Whether it scores the decisions, so that a classifier's threshold changes it."""
+        return not self.needs_probabilities
+
+    @property
+    def pooled(self) -> "Metric":
+        """The metric as it is taken within one region."""
+        return self
 
     @abstractmethod
     def value(self, outcomes: Outcomes) -> float:
@@ -80,7 +90,9 @@ class SumMetric(Metric):
         spread = spread_of(Effects(value, rows[1] - rows[0], step=step), before)
         if spread is None:
             return Estimate(value, -new.ceiling, new.ceiling, before.n)
-        found = difference(value, spread, Z95**2 * spread.step, before.n)
+        is_open = isinf(new.ceiling) and not step
+        heavy = sum(tail(each, before) for each in (old, new)) / 2 if is_open else 0.0
+        found = difference(value, spread, Z95**2 * spread.step, before.n, heavy)
         return Estimate(value, max(found.low, -new.ceiling), min(found.high, new.ceiling), found.n)
 
     def draws(self, models: Sequence[Outcomes], seed: int = 0) -> Array:

@@ -1,9 +1,10 @@
 """The metrics by name."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
-from orthogon.stats.losses import Brier, Cost, Distance, Explained, LogLoss, TopK
+from orthogon.stats.agreement import Agreement
+from orthogon.stats.losses import Brier, Cost, Distance, Explained, LogLoss, Percentage, TopK
 from orthogon.stats.metric import Metric
 from orthogon.stats.ranking import AveragePrecision, RocAuc
 from orthogon.stats.scale import F_BETA, TOP_K, Scale, get_scale
@@ -11,7 +12,7 @@ from orthogon.stats.tallies import Average, Count, Ratio, Terms
 
 __all__ = ["REGRESSION", "Metric", "default_metric", "get_metric"]
 
-REGRESSION = ("mae", "mse", "rmse", "r2")
+REGRESSION = ("mae", "mse", "rmse", "mape", "r2")
 
 _ACTUAL: Terms = (1, 0, 1, 0)
 _OTHERS: Terms = (0, 1, 0, 1)
@@ -29,6 +30,8 @@ _RATIOS: dict[str, tuple[Terms, Terms, Average | None]] = {
 _MAKERS: dict[str, Callable[[Scale], Metric]] = {
     "false-positives": lambda scale: Count(scale, _ratio(get_scale("false-positive-rate"))),
     "false-negatives": lambda scale: Count(scale, _ratio(get_scale("false-negative-rate"))),
+    "mcc": lambda scale: Agreement(scale, is_correlation=True),
+    "kappa": lambda scale: Agreement(scale, is_correlation=False),
     "roc-auc": RocAuc,
     "average-precision": AveragePrecision,
     "log-loss": LogLoss,
@@ -37,23 +40,18 @@ _MAKERS: dict[str, Callable[[Scale], Metric]] = {
     "mae": lambda scale: Distance(scale, 1),
     "mse": lambda scale: Distance(scale, 2),
     "rmse": lambda scale: Distance(scale, 2, is_root=True),
+    "mape": Percentage,
     "r2": lambda scale: Explained(scale, 2),
 }
 
 
-def get_metric(metric: str | Metric | Callable[..., Any]) -> Metric:
-    """A metric by name, or made from a function of the truth and the predictions.
+def get_metric(name: str) -> Metric:
+    """A built-in metric.
 
     >>> get_metric("ROC_AUC").needs_probabilities
     True
     """
-    if isinstance(metric, Metric):
-        return metric
-    if callable(metric):
-        from orthogon.stats.custom import from_function
-
-        return from_function(metric)
-    scale = get_scale(metric)
+    scale = get_scale(name)
     if top := TOP_K.fullmatch(scale.name):
         return TopK(scale, int(top[1]))
     return _MAKERS.get(scale.name, _ratio)(scale)

@@ -63,6 +63,10 @@ class Regional(SumMetric):
     def needs_probabilities(self) -> bool:
         return self.metric.needs_probabilities
 
+    @property
+    def pooled(self) -> Metric:
+        return self.metric
+
     def row_losses(self, outcomes: Outcomes) -> Array:
         return self.metric.row_losses(outcomes)
 

@@ -32,7 +32,7 @@ class Scale:
 ERROR = Scale("error", higher_is_better=False, perfect=0.0, is_rate=True)
 
 _SCORES = ("accuracy", "balanced-accuracy", "specificity", "roc-auc", "average-precision")
-_MISTAKES = ("error", "balanced-error", "false-positive-rate", "false-negative-rate")
+_MISTAKES = ("error", "balanced-error", "false-positive-rate", "false-negative-rate", "mape")
 _AMOUNTS = ("false-positives", "false-negatives", "log-loss", "brier", "cost", "mae", "mse", "rmse")
 _AVERAGED = [
     name + average
@@ -43,23 +43,25 @@ SCALES = {
     **{name: Scale(name, False, 0.0, True) for name in _MISTAKES},
     **{name: Scale(name, True, 1.0, True) for name in (*_SCORES, *_AVERAGED)},
     **{name: Scale(name, False, 0.0, False) for name in _AMOUNTS},
-    "r2": Scale("r2", True, 1.0, False),
+    **{name: Scale(name, True, 1.0, False) for name in ("r2", "mcc", "kappa")},
 }
 _ALIASES = {
     "acc": "accuracy",
     "ap": "average-precision",
     "auc": "roc-auc",
     "auroc": "roc-auc",
-    "brier-score": "brier",
+    "brier-score-loss": "brier",
+    "cohen-kappa": "kappa",
     "cross-entropy": "log-loss",
     "error-rate": "error",
-    "f1-score": "f1",
     "fn": "false-negatives",
     "fnr": "false-negative-rate",
     "fp": "false-positives",
     "fpr": "false-positive-rate",
     "logloss": "log-loss",
+    "matthews-corrcoef": "mcc",
     "mean-absolute-error": "mae",
+    "mean-absolute-percentage-error": "mape",
     "mean-squared-error": "mse",
     "pr-auc": "average-precision",
     "r²": "r2",
@@ -73,7 +75,7 @@ TOP_K = re.compile(r"top-?([1-9]\d*)(?:-accuracy|(-error))?")
 
 def find_scale(name: str) -> Scale | None:
     """The scale of the metric with this name, in any case and with - or _, if there is one."""
-    key = re.sub(r"[\s_]+", "-", name.strip().casefold())
+    key = re.sub(r"[\s_]+", "-", name.strip().casefold()).removesuffix("-score")
     key = re.sub(r"^(macro|micro|weighted)-(.+)", r"\2-\1", key)
     key = _ALIASES.get(key, key)
     if top := TOP_K.fullmatch(key):

@@ -45,7 +45,7 @@ class Ratio(SumMetric):
             return np.asarray(np.nansum(shares * above / below, axis=0) / shares.sum(axis=0))
 
     def _effects(self, outcomes: Outcomes) -> Effects:
-        tally = _Tally.of(outcomes)
+        tally = Kinds.of(outcomes)
         sums = tally.sums(tally.weights)
         if self.average == "micro":
             sums = sums.sum(axis=1, keepdims=True)
@@ -97,7 +97,7 @@ class Ratio(SumMetric):
             return np.asarray(sums[0] + sums[2])
         return np.asarray(sums[:3].any(axis=0), float)
 
-    def _trials(self, tally: "_Tally", shares: Array, outcomes: Outcomes) -> int:
+    def _trials(self, tally: "Kinds", shares: Array, outcomes: Outcomes) -> int:
         if self.average == "micro":
             return outcomes.n
         if np.count_nonzero(shares) > 1 or not set(self.below) <= {0, 1}:
@@ -124,7 +124,7 @@ class Count(SumMetric):
 
 
 @dataclass(frozen=True, eq=False)
-class _Tally:
+class Kinds:
     """Kinds of row: the cells of the confusion matrix if those are fewer, else the rows."""
 
     n_classes: int
@@ -135,7 +135,7 @@ class _Tally:
     counts: Array | None = None
 
     @classmethod
-    def of(cls, outcomes: Outcomes) -> "_Tally":
+    def of(cls, outcomes: Outcomes) -> "Kinds":
         k, said = outcomes.n_classes, outcomes.predictions.values
         if outcomes.weights is not None or k * k > len(outcomes):
             return cls(k, outcomes.truth, said, outcomes.weights)

@@ -6,6 +6,7 @@ from math import floor
 
 import numpy as np
 
+from orthogon.stats.agreement import Agreement
 from orthogon.stats.limits import Limit
 from orthogon.stats.losses import Cost
 from orthogon.stats.metric import Metric, positive_class, probabilities_of
@@ -16,6 +17,7 @@ from orthogon.stats.tallies import Count, Ratio
 
 # A metric that is not a function of the four sums alone is tried at this many thresholds.
 _TRIED = 200
+_SWEPT = (Ratio, Agreement, Count, Cost)
 
 
 def decided(outcomes: Outcomes, threshold: float | Array) -> Outcomes:
@@ -30,11 +32,10 @@ def best_threshold(metric: Metric, limits: Sequence[Limit], outcomes: Outcomes) 
 
     Of equals, it is the one that makes the fewest mistakes.
     """
-    judged = [(limit, limit.metric) for limit in limits if limit.metric]
-    judged = [(limit, each) for limit, each in judged if not each.needs_probabilities]
+    judged = [(x, x.metric) for x in limits if x.metric and x.moves_with_threshold]
     every, sums = _sweep(outcomes)
     thresholds = every
-    if not all(isinstance(m, Ratio | Count | Cost) for m in [metric, *(m for _, m in judged)]):
+    if not all(isinstance(m, _SWEPT) for m in [metric, *(m for _, m in judged)]):
         # Half are spread evenly over the rows and half over the positives, which may be rare.
         steps = np.linspace(0, 1, _TRIED // 2)
         spreads = [np.searchsorted(-mass, -steps * mass[0]) for mass in (sums[0], sums[:2].sum(0))]
@@ -85,7 +86,7 @@ def _sums_at(outcomes: Outcomes, thresholds: Array) -> Array:
 
 
 def _values(metric: Metric, outcomes: Outcomes, thresholds: Array, sums: Array) -> Array:
-    if isinstance(metric, Ratio):
+    if isinstance(metric, Ratio | Agreement):
         return metric.of_two_classes(sums)
     if isinstance(metric, Count):
         return np.asarray(np.array(metric.rate.above) @ sums)
@@ -94,7 +95,7 @@ def _values(metric: Metric, outcomes: Outcomes, thresholds: Array, sums: Array) 
         truth, said = np.array([[yes, 1 - yes, yes, 1 - yes], [yes, yes, 1 - yes, 1 - yes]])
         prices = metric.row_losses(Outcomes(truth, Predictions(said), 2))
         return np.asarray(prices @ sums / sums.sum(axis=0))
-    if metric.needs_probabilities:
+    if not metric.moves_with_threshold:
         return np.zeros(len(thresholds))
     if isinstance(metric, Regional) and not metric.counts_positives:
         parts = [outcomes.take(rows) for rows in region_rows(outcomes).values()]

@@ -135,5 +135,7 @@ def _corrected(
     luck = optimism(upward * np.array([score.value for score in scores]), upward * spread)
     found = best.shifted(-upward * luck)
     ends = (found.value, found.low, found.high)
-    value, low, high = np.clip(ends, 0, 1).tolist() if metric.scale.is_rate else ends
+    value, low, high = (
+        np.clip(ends, 0, 1).tolist() if metric.scale.is_rate and best.high <= 1 else ends
+    )
     return Estimate(value, low, high, best.n)

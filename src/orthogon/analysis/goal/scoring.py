@@ -15,13 +15,14 @@ from orthogon.data.quantities import parse_level, parse_number
 from orthogon.errors import InputError, listing, suggestion
 from orthogon.stats.custom import from_function
 from orthogon.stats.limits import Limit
-from orthogon.stats.losses import Cost, TopK
+from orthogon.stats.losses import Cost, Percentage, TopK
 from orthogon.stats.metric import Metric, SumMetric
 from orthogon.stats.metrics import REGRESSION, default_metric, get_metric
 from orthogon.stats.outcomes import Predictions
 from orthogon.stats.regions import Over, by_positives, over_regions
 from orthogon.stats.scale import SCALES, find_scale
 from orthogon.stats.tallies import Average, Count
+from orthogon.stats.words import count
 
 # A name, FILE.py:NAME, or a function of the truth and the predictions.
 MetricChoice: TypeAlias = str | Callable[..., Any]
@@ -131,6 +132,11 @@ class Scoring:
             raise InputError(
                 f"{name} cannot miss among {len(dataset.classes)} classes. Choose a smaller k."
             )
+        if isinstance(metric, Percentage) and (zeros := np.count_nonzero(dataset.truth == 0)):
+            raise InputError(
+                f"mape divides by the label, which is 0 on {count(zeros, 'row')} of "
+                f"{dataset.name}. Choose mae."
+            )
         if isinstance(metric, Cost) and not self.prices:
             raise InputError("The metric cost needs costs. Give --cost TRUTH:PREDICTED=NUMBER.")
         return replace(metric, prices=self.prices) if isinstance(metric, Cost) else metric
@@ -187,10 +193,11 @@ def aim(
     Splits differ in size, so a count of mistakes is taken as the matching rate.
     """
     scoring = Scoring.of(dataset, cost, by, over)
-    pooled = scoring.pooled(listed(metric)[0])
+    dataset, pooled = scoring.dataset, scoring.pooled(listed(metric)[0])
     if scoring.prices and not isinstance(pooled, Cost):
-        raise InputError(f"--cost has no effect on {pooled.scale.name}. Give --metric cost.")
-    return scoring.dataset, scoring.regional(pooled.rate if isinstance(pooled, Count) else pooled)
+        note = f"The metric is {pooled.scale.name}, so the costs do not count. See --metric cost."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    return dataset, scoring.regional(pooled.rate if isinstance(pooled, Count) else pooled)
 
 
 def meaning(cost: Costs, by: str | None, over: str | None) -> Mapping[str, object]:

@@ -57,7 +57,7 @@ def coverage(what: str, metric: Metric, found: Tally | None) -> str:
     """The note that says which rows a figure rests on."""
     if found is None:
         return f"{what} is from the sample: the engine cannot tally {metric.scale.name} here."
-    plain = getattr(metric, "metric", metric)
+    plain = metric.pooled
     if not isinstance(plain, RocAuc | AveragePrecision):
         return f"{what} covers all rows."
     splits = [found.where(in_split(s), m) for s in SPLITS for m in range(len(found.models))]
@@ -88,7 +88,7 @@ class Recount:
         self.tallies: dict[Metric, Tally | None] = {}
 
     def of(self, metric: Metric) -> Tally | None:
-        plain = getattr(metric, "metric", metric)
+        plain = metric.pooled
         if plain not in self.tallies:
             self.tallies[plain] = counted(self.census, plain, self.by)
         return self.tallies[plain]

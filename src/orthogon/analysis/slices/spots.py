@@ -8,6 +8,7 @@ import numpy as np
 from orthogon.analysis.confusions import Confusion, confusion_metric, costly_confusions
 from orthogon.analysis.examples import examples
 from orthogon.analysis.finding import Skipped
+from orthogon.analysis.slices.borderline import are_borderline
 from orthogon.analysis.slices.columns import readable_columns
 from orthogon.analysis.slices.ranking import Slice, find_slices
 from orthogon.data.dataset import Dataset
@@ -17,7 +18,7 @@ from orthogon.stats.outcomes import Array, Predictions
 from orthogon.stats.scale import Scale
 
 # The metrics that follow from one loss a row, so that a slice has a part in them.
-_BY_ROW = ("error", "cost", "log-loss", "brier", "mae", "mse", "rmse")
+_BY_ROW = ("error", "cost", "log-loss", "brier", "mae", "mse", "rmse", "mape")
 _EXAMPLES = 4
 
 
@@ -32,6 +33,11 @@ class WeakSpots:
     skipped: list[Skipped]
     scale: Scale = field(metadata={"json": "omit"})
     confusion_scale: Scale = field(metadata={"json": "omit"})
+
+    @property
+    def leads(self) -> list[Slice]:
+        """The slices to start from: those that are not borderline."""
+        return [each for each in self.slices if not each.borderline]
 
 
 def weak_spots(
@@ -60,16 +66,19 @@ def weak_spots(
         measure=lambda members: metric.estimate(outcomes.take(members)),
     )
 
-    def shown(each: Slice) -> Slice:
+    borderline = are_borderline(found, frame, replace(outcomes, predictions=predictions), losses)
+
+    def shown(each: Slice, is_borderline: bool) -> Slice:
         worst = each.members[np.argsort(-losses[each.members], kind="stable")[:_EXAMPLES]]
         columns = [condition.column for condition in each.conditions]
-        return replace(each, examples=examples(dataset, rows[worst], said.values[worst], columns))
+        some = examples(dataset, rows[worst], said.values[worst], columns)
+        return replace(each, borderline=is_borderline, examples=some)
 
     lack = Skipped("slices", f"{dataset.name} has no features or metadata to slice by.")
     return WeakSpots(
         metric.scale.name,
         metric.estimate(outcomes),
-        [shown(each) for each in found],
+        list(map(shown, found, borderline)),
         costly_confusions(dataset, rows, outcomes, metric),
         [] if frame.width else [lack],
         metric.scale,

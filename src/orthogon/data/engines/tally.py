@@ -12,7 +12,9 @@ from orthogon.data.dataset import Dataset
 from orthogon.data.engines.census import CHANCE, SAID, SPLIT, TARGET, TRUTH, WEIGHT
 from orthogon.data.engines.hashing import HASH, as_key, hashed
 from orthogon.data.engines.native import ROW, Lazy, fetched
-from orthogon.stats.losses import Brier, Cost, Distance, Explained, LogLoss, TopK
+from orthogon.errors import InputError
+from orthogon.stats.agreement import Agreement
+from orthogon.stats.losses import Brier, Cost, Distance, Explained, LogLoss, Percentage, TopK
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Array, Outcomes, Predictions
 from orthogon.stats.ranking import AveragePrecision, RocAuc
@@ -47,7 +49,7 @@ def tally(
 
     Each model's answers are in the columns with one of the `suffixes`.
     """
-    metric, extra, roles = getattr(metric, "metric", metric), extra or {}, dataset.roles
+    metric, extra, roles = metric.pooled, extra or {}, dataset.roles
     plan = _plan(metric, dataset, suffixes, len(extra) + bool(roles.group) + bool(roles.weight))
     if plan is None:
         return None
@@ -56,6 +58,8 @@ def tally(
         keys["heft"] = _bin(nw.col(WEIGHT), 32)
     counted = [_cells(frame, dataset, keys, plan[1]) for frame in frames]
     cells = pl.concat(counted, how="vertical_relaxed")
+    if "undefined" in cells and cells["undefined"].any():
+        raise InputError(f"mape divides by the label, which is 0 in {dataset.name}. Choose mae.")
     if cells.height > _MOST_CELLS:
         return None
     cells = cells.sort(cells.columns)  # Engines answer in any order, and sums depend on it.
@@ -67,7 +71,7 @@ def _plan(
 ) -> tuple[dict[str, nw.Expr], list[nw.Expr]] | None:
     """The keys that the metric needs, and the numbers whose sums and cross-products it needs."""
     truth = nw.col(TRUTH)
-    if isinstance(metric, Ratio | Count | Cost):
+    if isinstance(metric, Ratio | Agreement | Count | Cost):
         return {TRUTH: truth} | {f"k{m}": nw.col(SAID + s) for m, s in enumerate(suffixes)}, []
     if isinstance(metric, RocAuc | AveragePrecision):
         level = dividers + len(suffixes) - 1
@@ -75,7 +79,7 @@ def _plan(
             return None
         scores = (_score_bin(dataset, suffix, _SCORE_BINS[level]) for suffix in suffixes)
         return {TRUTH: truth} | {f"k{m}": score for m, score in enumerate(scores)}, []
-    if not isinstance(metric, Distance | LogLoss | Brier | TopK):
+    if not isinstance(metric, Distance | Percentage | LogLoss | Brier | TopK):
         return None
     losses = [_loss(metric, len(dataset.classes), suffix) for suffix in suffixes]
     if isinstance(metric, TopK):
@@ -86,6 +90,8 @@ def _plan(
         keys["lead"] = _bin((losses[0] - losses[1]).abs(), 1) * 2 + (losses[0] > losses[1]).cast(
             nw.Int64
         )
+    if isinstance(metric, Percentage):
+        keys["undefined"] = truth == 0
     if isinstance(metric, Explained):
         centred = truth - float(np.nanmedian(dataset.truth))
         far = _bin(centred.abs(), 8) * 2 + (centred > 0).cast(nw.Int64)
@@ -98,6 +104,8 @@ def _loss(metric: Metric, n_classes: int, suffix: str) -> nw.Expr:
     if isinstance(metric, Distance):
         miss = (truth - nw.col(SAID + suffix)).abs()
         return miss if metric.power == 1 else miss * miss
+    if isinstance(metric, Percentage):
+        return (truth - nw.col(SAID + suffix)).abs() / nw.when(truth != 0).then(truth.abs())
     chances = [nw.col(f"{CHANCE}{code}{suffix}") for code in range(n_classes)]
     own = nw.coalesce(nw.when(truth == code).then(chance) for code, chance in enumerate(chances))
     if isinstance(metric, LogLoss):
