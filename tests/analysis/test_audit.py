@@ -5,7 +5,9 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.linear_model import LogisticRegression
 
+from orthogon import diagnose
 from orthogon.analysis.audit import audit
 from orthogon.analysis.audit.sample import as_matrix
 from orthogon.data.load import load
@@ -72,7 +74,7 @@ def test_a_column_that_gives_the_class_away(leak):
     table = table.with_columns(after=leak(table["label"].to_numpy(), np.random.default_rng(1)))
     result = run(shuffled(table))
     assert found(result) == {"label-leak": ["after"]}
-    assert result.is_broken and result.fixes == ["--ignore after"]
+    assert result.is_broken and result.to_mend[1].options == ("--ignore after",)
     assert result.findings[0].details["without_leak"].value > 0.15
 
 
@@ -119,7 +121,7 @@ def test_an_unmeasured_leak_says_so():
 def test_patients_on_both_sides(name, group):
     result = run(shuffled(patients(name), group=group))
     assert found(result) == {"group-leak": [name]}
-    assert result.is_broken and result.fixes == [f"--group {name}"]
+    assert result.is_broken and result.to_mend[1].options == (f"--group {name}",)
 
 
 def test_a_group_leak_is_priced_from_predictions_alone():
@@ -185,6 +187,43 @@ def test_classes_missing_from_train(unseen, breaks):
     result = run(load(table))
     assert result.findings[0].details["classes"] == ["4"]
     assert result.is_broken == breaks
+
+
+def cut_in_two(labels):
+    table = plain().with_columns(label=labels, split=np.repeat(["train", "dev"], [800, 200]))
+    return table.with_columns(pl.col("a") + pl.col("label"))
+
+
+@pytest.mark.parametrize("sizes", [(500, 500), (150, 850), (334, 333, 333), (200,) * 5])
+def test_rows_sorted_by_class_are_a_broken_split(sizes):
+    table = cut_in_two(np.repeat(np.arange(len(sizes)), sizes))
+    report = diagnose(table, model=LogisticRegression(), budget="60s")
+    assert report.verdict[0] == "broken-split"
+    assert report.advice[0].how == "orthogon split DATA --label label --out split.csv"
+    assert not any(advice.gain for advice in report.advice)
+
+
+def test_shifted_shares_luck_and_a_declared_target_break_no_split():
+    train = np.arange(800) % 2
+    assert not run(load(cut_in_two(np.append(train, np.arange(200) >= 2)))).is_broken
+    assert not run(load(cut_in_two(np.append(np.arange(800) < 24, [0] * 200)))).is_broken
+    one_class = cut_in_two(np.append(train, [1] * 200))
+    assert run(load(one_class)).is_broken
+    assert not run(load(one_class.with_columns(to="split"), target="to=dev")).is_broken
+    two_people = one_class.with_columns(who=np.arange(1000) // 100)
+    assert not run(load(two_people, group="who")).is_broken
+
+
+def test_near_copies_that_break_a_split_are_mended_by_hand():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in words) for words in rng.integers(0, 5000, (200, 30))]
+    texts[150:180] = [f"{text} again" for text in texts[:30]]
+    label, row = np.arange(200) % 2, np.arange(200)
+    table = {"text": texts, "label": label, "prediction": label ^ (row >= 180)}
+    report = diagnose({**table, "split": np.where(row < 150, "train", "dev")}, budget=0)
+    assert report.findings[0].details["rows"] == {"dev": 30}
+    assert report.verdict[0] == "broken-split"
+    assert report.advice[0].how.startswith("Remove the near-copies")
 
 
 def test_dev_and_test_drawn_differently():

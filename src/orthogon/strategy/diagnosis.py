@@ -1,6 +1,5 @@
 """The audit, the ladder, the trials and the advice, brought to one verdict."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -134,14 +133,11 @@ def _remedies(tried: Counsel, rule: list[Advice], min_gain: float) -> list[Advic
 
 
 def _fix_split(audited: Audit, terms: Terms) -> list[Advice]:
-    """A few stray duplicates, or a hint about a column, are findings and no more."""
-    causes = [f for f in audited.findings if audited.is_broken or f.code.endswith("-leak")]
-    if not causes:
+    """The audit's fix as a command on the user's own data."""
+    if audited.to_mend is None:
         return []
-    words = shlex.split(str(causes[0].details.get("fix") or "orthogon split DATA --out FILE"))
-    is_resplit = words[0] == "orthogon"
-    options = words[3:-2] if is_resplit else words
-    pairs = (shlex.join(pair) for pair in zip(options[::2], options[1::2], strict=True))
-    new = [pair for pair in pairs if pair not in terms.reading] + ["--out split.csv"] * is_resplit
-    how = terms.command("split" if is_resplit else "diagnose", " ".join(new))
-    return [Advice.of("fix-split", causes[0].message, how=how)]
+    finding, fix = audited.to_mend
+    new = [option for option in fix.options if f" {option} " not in f" {terms.reading} "]
+    new += ["--out split.csv"] * (fix.command == "split")
+    how = terms.command(fix.command, " ".join(new)) if fix.command else fix.text
+    return [Advice.of("fix-split", finding.message, how=how)]

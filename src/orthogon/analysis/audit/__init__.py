@@ -7,17 +7,19 @@ from typing import TypeAlias
 from orthogon.analysis.audit.case import Case, Refit
 from orthogon.analysis.audit.dev_test import dev_test_differ
 from orthogon.analysis.audit.duplicates import duplicate_rows
+from orthogon.analysis.audit.fix import Fix
 from orthogon.analysis.audit.group_leak import group_leak
 from orthogon.analysis.audit.label_leak import label_leak
 from orthogon.analysis.audit.missing_class import missing_class
 from orthogon.analysis.audit.near_duplicates import near_duplicates
+from orthogon.analysis.audit.plain_groups import with_plain_groups
 from orthogon.analysis.audit.time_leak import time_leak
 from orthogon.analysis.finding import Finding, Skipped
 from orthogon.data.dataset import Dataset
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Predictions
 
-__all__ = ["CHECKS", "Audit", "Refit", "audit"]
+__all__ = ["CHECKS", "Audit", "Refit", "audit", "with_plain_groups"]
 
 Check: TypeAlias = Callable[[Case], Iterable[Finding | Skipped]]
 
@@ -44,10 +46,13 @@ class Audit:
         return any(map(_breaks, self.findings))
 
     @property
-    def fixes(self) -> list[str]:
-        """The options or commands that mend the findings."""
-        fixes = (finding.details.get("fix") for finding in self.findings)
-        return list(dict.fromkeys(str(fix) for fix in fixes if fix))
+    def to_mend(self) -> tuple[Finding, Fix] | None:
+        """The worst leak and its fix. Stray copies, or a hint about a column, are no leak."""
+        for finding in self.findings:
+            fix = finding.details.get("fix")
+            if isinstance(fix, Fix) and (_breaks(finding) or finding.code.endswith("-leak")):
+                return finding, fix
+        return None
 
 
 def audit(
@@ -73,8 +78,8 @@ def audit(
     >>> from orthogon.stats.metrics import get_metric
     >>> net, tax = [n * 7 % 101 + 0.5 for n in range(99)], [n * 5 % 13 for n in range(99)]
     >>> table = {"net": net, "tax": tax, "label": [a + b for a, b in zip(net, tax)]}
-    >>> audit(load(table), get_metric("rmse")).fixes
-    ['--ignore net --ignore tax']
+    >>> [finding.columns for finding in audit(load(table), get_metric("rmse")).findings]
+    [['net', 'tax']]
     """
     case = Case(dataset, metric, dev, seed, refit)
     reports = [report for check in checks for report in check(case)]

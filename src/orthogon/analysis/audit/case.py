@@ -58,7 +58,7 @@ class Case:
     @cached_property
     def lookalike(self) -> Lookalike | None:
         """The column that most looks like a group, if none is declared."""
-        return likeliest_group(self.dataset, self.sample) if self.dataset.groups is None else None
+        return None if self.dataset.roles.group else likeliest_group(self.dataset, self.sample)
 
     @cached_property
     def grouped(self) -> Dataset:

@@ -1,10 +1,10 @@
 """What the dev score would be without a leak, and whether that voids it."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from orthogon.analysis.audit.case import Case
+from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.finding import Finding, Skipped
 from orthogon.data.dataset import Dataset
 from orthogon.data.splitting import make_splits
@@ -66,27 +66,28 @@ def cost_by_refit(case: Case, mended: Callable[[], Dataset]) -> Cost:
     return Cost(given, without, "refit", breaks)
 
 
-def cost_of_rows(case: Case, is_leaked: Array, mended: Callable[[], Dataset]) -> Cost:
-    """Use the clean rows where they settle the matter, and a refit otherwise."""
+def priced_rows(
+    case: Case,
+    finding: Finding,
+    overlap: Overlap,
+    mended: Callable[[], Dataset],
+    can_break: bool = True,
+) -> Iterator[Finding | Skipped]:
+    """Price a leak by the clean dev rows where they settle the matter, and else by a refit."""
+    is_leaked = overlap.is_leaked[case.dev]
+    if not is_leaked.any():
+        return iter([finding])
     cost = cost_on_clean_rows(case, is_leaked)
-    if cost.without_leak and (cost.breaks_split or is_leaked.mean() <= 0.5):
-        return cost
-    refitted = cost_by_refit(case, mended)
-    return refitted if refitted.without_leak or not cost.without_leak else cost
+    if not (cost.without_leak and (cost.breaks_split or is_leaked.mean() <= 0.5)):
+        refitted = cost_by_refit(case, mended)
+        cost = refitted if refitted.without_leak or not cost.without_leak else cost
+    return priced(case, finding, replace(cost, breaks_split=cost.breaks_split and can_break))
 
 
 def split_afresh(case: Case, dataset: Dataset) -> Dataset:
     """The rows outside test, split in the same proportions by this dataset's roles."""
     sizes = [len(case.open_rows) - len(case.dev), len(case.dev)]
     return make_splits(dataset.take(case.open_rows), case.seed, Plan(sizes))
-
-
-def split_fix(case: Case, option: str = "", column: str = "") -> dict[str, object]:
-    """What to copy: an option is enough where orthogon makes the split, else it must be remade."""
-    words = [option, shlex.quote(column)] if option else []
-    if case.dataset.roles.split or not words:
-        words = ["orthogon split DATA", *words, "--out FILE"]
-    return {"fix": " ".join(words)}
 
 
 def priced(case: Case, finding: Finding, cost: Cost) -> Iterator[Finding | Skipped]:

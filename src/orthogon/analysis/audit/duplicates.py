@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from orthogon.analysis.audit.case import Case
-from orthogon.analysis.audit.cost import cost_of_rows, priced, split_fix
+from orthogon.analysis.audit.cost import priced_rows
+from orthogon.analysis.audit.fix import by_new_split
 from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.finding import Finding, Skipped
 from orthogon.data.dataset import NO_SPLIT, Dataset
@@ -25,24 +26,27 @@ def duplicate_rows(case: Case) -> Iterator[Finding | Skipped]:
     overlap = Overlap.of(dataset, copies.first)
     if _is_real(overlap, copies.chance):
         message = f"{overlap.wording} have the same inputs as a row in train."
-        yield from reported(case, "duplicate-rows", message, overlap)
+        yield from priced_copies(case, _finding(message, overlap), overlap)
     is_in_dev = np.isin(copies.first, copies.first[case.dev]) & ~overlap.is_leaked
     overlap = Overlap.marked(dataset, is_in_dev, ("test",))
     if _is_real(overlap, copies.chance):
         message = f"{overlap.wording} have the same inputs as a row in dev, so test is no check."
-        yield Finding("duplicate-rows", message, [], overlap.details | split_fix(case))
+        yield _finding(message, overlap)
 
 
-def reported(case: Case, code: str, message: str, overlap: Overlap) -> Iterator[Finding | Skipped]:
+def priced_copies(case: Case, finding: Finding, overlap: Overlap) -> Iterator[Finding | Skipped]:
     """A finding of copies, with the dev score once they are left out."""
-    finding = Finding(code, message, [], overlap.details | split_fix(case))
-    is_leaked = overlap.is_leaked[case.dev]
-    if not is_leaked.any():
-        yield finding
-        return
-    yield from priced(
-        case, finding, cost_of_rows(case, is_leaked, lambda: _mended(case, is_leaked))
-    )
+
+    def mended() -> Dataset:
+        splits = np.array(case.dataset.splits)
+        splits[case.dev[overlap.is_leaked[case.dev]]] = NO_SPLIT
+        return replace(case.dataset, splits=splits)
+
+    return priced_rows(case, finding, overlap, mended)
+
+
+def _finding(message: str, overlap: Overlap) -> Finding:
+    return Finding("duplicate-rows", message, [], {**overlap.details, "fix": by_new_split()})
 
 
 def _is_real(overlap: Overlap, chance: Array) -> bool:
@@ -50,9 +54,3 @@ def _is_real(overlap: Overlap, chance: Array) -> bool:
         return False
     typical = np.median(chance[overlap.is_leaked & (chance > 0)]) if chance.any() else 0.0
     return any(k > _BEYOND_CHANCE * typical * n for k, n in overlap.splits.values())
-
-
-def _mended(case: Case, is_leaked: Array) -> Dataset:
-    splits = np.array(case.dataset.splits)
-    splits[case.dev[is_leaked]] = NO_SPLIT
-    return replace(case.dataset, splits=splits)

@@ -1,6 +1,5 @@
 """`label-leak`: a column gives the label away, alone or in a simple sum."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from orthogon.analysis.audit.case import Case, without_columns
 from orthogon.analysis.audit.cost import Cost, cost_by_refit, priced
+from orthogon.analysis.audit.fix import by_options
 from orthogon.analysis.audit.giveaways import FEWEST_PAIRS, giveaways, may_be_the_cause
 from orthogon.analysis.audit.sample import places_of
 from orthogon.analysis.audit.sums import simple_sum
@@ -39,7 +39,7 @@ def label_leak(case: Case) -> Iterator[Finding | Skipped]:
     if not (columns := [*names, *terms]):
         return
     facts.append("An input that is not known when the model has to answer must be left out.")
-    fix = " ".join(f"--ignore {shlex.quote(name)}" for name in columns)
+    fix = by_options("--ignore", *columns)
     cost = Cost(case.as_given)
     if len(columns) < len(dataset.roles.features):
         cost = cost_by_refit(case, lambda: without_columns(case.trainable, columns))

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from orthogon.analysis.audit.case import Case
-from orthogon.analysis.audit.cost import cost_on_clean_rows, split_fix
+from orthogon.analysis.audit.cost import cost_on_clean_rows
+from orthogon.analysis.audit.fix import Fix, by_new_split
 from orthogon.analysis.finding import Finding
 from orthogon.data.splitting.strata import class_counts
 from orthogon.errors import listing
 from orthogon.stats.outcomes import Array
 
-_MOST_UNLEARNABLE = 0.05
+_MOST_MISSING = 0.05
+_LUCK = 0.001
 
 
 def missing_class(case: Case) -> Iterator[Finding]:
-    """The split is broken if classes missing from train are over 5% of dev."""
+    """The split is broken if classes missing from train are over 5% of dev, or dev has just one."""
     dataset = case.dataset
     if not dataset.classes or dataset.splits is None:
         return
@@ -28,8 +30,40 @@ def missing_class(case: Case) -> Iterator[Finding]:
         names = {s: [dataset.classes[code] for code in np.flatnonzero(lacks[s])] for s in lacking}
         facts = "; ".join(f"{split} has no rows of {listing(names[split])}" for split in lacking)
         every = [dataset.classes[code] for code in np.flatnonzero(_any(lacks))]
-        details = {"classes": every, "missing_from": lacking, "breaks_split": False}
-        yield Finding("missing-class", f"Not measurable: {facts}.", _label(case), details)
+        message = f"Not measurable: {facts}."
+        details: dict[str, object] = {
+            "classes": every,
+            "missing_from": lacking,
+            "breaks_split": False,
+        }
+        if _has_one_class_in_dev(case):
+            message += (
+                " With one class in dev, always giving that answer would score best. A table "
+                "sorted by class and cut in pieces gives this."
+            )
+            details |= {"breaks_split": True, "fix": _fix(case)}
+        yield Finding("missing-class", message, _label(case), details)
+
+
+def _has_one_class_in_dev(case: Case) -> bool:
+    """Whether dev holds just one of train's classes, and neither luck nor --target explains it.
+
+    Shares that are merely shifted, however far, leave dev two classes to tell apart.
+    """
+    dataset = case.dataset
+    train, dev = class_counts(dataset, case.train), class_counts(dataset, case.dev)
+    in_both = train[(train > 0) & (dev > 0)]
+    if dataset.is_target is not None or len(in_both) != 1:
+        return False
+    share = in_both[0] / train.sum()
+    draws = dev.sum() if dataset.groups is None else len(np.unique(dataset.groups[case.dev]))
+    return bool(1 - share > _MOST_MISSING and share**draws < _LUCK)
+
+
+def _fix(case: Case) -> Fix:
+    """A new split by time would be cut in the same place."""
+    by_hand = Fix("Choose periods for train and dev that both hold every class, or drop --time.")
+    return by_hand if case.dataset.roles.time else by_new_split()
 
 
 def _unlearnable(case: Case, codes: Array) -> Finding:
@@ -47,8 +81,8 @@ def _unlearnable(case: Case, codes: Array) -> Finding:
             "missing_from": ["train"],
             "share": share,
             **vars(cost),
-            "breaks_split": share > _MOST_UNLEARNABLE,
-            **split_fix(case),
+            "breaks_split": share > _MOST_MISSING,
+            "fix": _fix(case),
         },
     )
 

@@ -1,13 +1,13 @@
 """`near-duplicates`: held-out images and texts that are altered copies of training rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from orthogon.analysis.audit.case import Case
-from orthogon.analysis.audit.duplicates import reported
+from orthogon.analysis.audit.duplicates import priced_copies
+from orthogon.analysis.audit.fix import Fix
 from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.finding import Finding, Skipped
 from orthogon.data.dataset import Dataset
@@ -24,7 +24,7 @@ _FEWEST_WORDS, _DIMENSIONS = 6, 256
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.005
 _BUCKET, _TABLES, _BLOCK = 8000, 3, 512
 _MOST_ROWS = 200_000
-_FIX = "Remove the near-copies from dev and test, or mark their originals with --group."
+_FIX = Fix("Remove the near-copies from dev and test, or mark their originals with --group.")
 
 
 def near_duplicates(case: Case) -> Iterator[Finding | Skipped]:
@@ -48,11 +48,10 @@ def near_duplicates(case: Case) -> Iterator[Finding | Skipped]:
         message = f"{overlap.wording} have nearly the same {kind} as a row in train."
         ids = dataset.ids if kind == "text" or dataset.roles.id else dataset.frame[name]
         pairs = [[ids[int(row)], ids[int(twins[row])]] for row in copies]
-        for report in reported(case, "near-duplicates", message, overlap):
-            if isinstance(report, Finding):
-                details = {**report.details, "pairs": pairs, "fix": _FIX}
-                report = replace(report, columns=[name], details=details)
-            yield report
+        details = {**overlap.details, "pairs": pairs, "fix": _FIX}
+        yield from priced_copies(
+            case, Finding("near-duplicates", message, [name], details), overlap
+        )
 
 
 def _pixels(dataset: Dataset, name: str) -> Array:

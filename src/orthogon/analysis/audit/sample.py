@@ -15,6 +15,7 @@ from orthogon.data.splitting.copies import find_copies
 from orthogon.stats.outcomes import Array
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 1_000_000, 600, 20_000
+_BLOCK = 100_000  # Rows drawn at a time, which spares two floats for every row of a long table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +101,14 @@ def places_of(sample: Sample, names: Sequence[str]) -> Array:
 
 
 def _drawn(dataset: Dataset, rows: Array, size: int, rng: np.random.Generator) -> Array:
-    truth = dataset.truth[rows]
-    rows = rows[truth >= 0 if dataset.classes else np.isfinite(truth)]
+    is_known = dataset.truth >= 0 if dataset.classes else np.isfinite(dataset.truth)
+    rows = rows if is_known.all() else rows[is_known[rows]]
     if len(rows) > size and dataset.classes:
-        counts = np.bincount(dataset.truth[rows])
-        quota = size / np.count_nonzero(counts)
-        rows = rows[rng.random(len(rows)) * counts[dataset.truth[rows]] < quota]
+        truth = dataset.truth[rows]
+        counts = np.bincount(truth)
+        odds = size / np.count_nonzero(counts) / counts.clip(1)
+        blocks = np.array_split(truth, 1 + len(truth) // _BLOCK)
+        rows = rows[np.concatenate([rng.random(len(block)) < odds[block] for block in blocks])]
     return rng.choice(rows, min(size, len(rows)), replace=False)
 
 

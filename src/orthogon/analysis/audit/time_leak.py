@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from orthogon.analysis.audit.case import Case
-from orthogon.analysis.audit.cost import cost_of_rows, priced, split_afresh, split_fix
+from orthogon.analysis.audit.cost import priced_rows, split_afresh
+from orthogon.analysis.audit.fix import by_role
 from orthogon.analysis.audit.overlap import Overlap
 from orthogon.analysis.audit.sample import places_of
 from orthogon.analysis.finding import Finding, Skipped
@@ -29,20 +30,10 @@ def time_leak(case: Case) -> Iterator[Finding | Skipped]:
     if not overlap.splits:
         return
     message = f"{overlap.wording} are earlier, by {name!r}, than the last row in train."
-    finding = Finding(
-        "time-leak",
-        f"{message} Split by time.",
-        [name],
-        overlap.details | split_fix(case, "--time", name),
-    )
-    is_leaked = overlap.is_leaked[case.dev]
-    if not is_leaked.any():
-        yield finding
-        return
+    details = {**overlap.details, "fix": by_role(case.dataset, "--time", name)}
+    finding = Finding("time-leak", f"{message} Split by time.", [name], details)
     by_time = replace(case.dataset, groups=None, roles=replace(case.dataset.roles, group=None))
-    yield from priced(
-        case, finding, cost_of_rows(case, is_leaked, lambda: split_afresh(case, by_time))
-    )
+    yield from priced_rows(case, finding, overlap, lambda: split_afresh(case, by_time))
 
 
 def _early(case: Case, name: str) -> Overlap:
@@ -65,5 +56,6 @@ def _undeclared(case: Case) -> Iterator[Finding]:
                 f"Rows close in {name!r} have similar labels, and train and dev cover the same "
                 "period. If the model is to predict the future, split by time."
             )
-            yield Finding("undeclared-time", message, [name], split_fix(case, "--time", name))
+            fix = by_role(case.dataset, "--time", name)
+            yield Finding("undeclared-time", message, [name], {"fix": fix})
             return
