@@ -1,6 +1,6 @@
 """Splits beside scikit-learn's, and how often the audit is right.
 
-python benchmarks/split.py speed    a stratified, grouped split of 1M rows in 100k groups
+python benchmarks/split.py speed    a stratified split of 1M rows in 100k groups, numbered or named
 python benchmarks/split.py audit    false alarms and detections on simulated tables
 """
 
@@ -33,11 +33,21 @@ def timed(work, repeats=3):
 def speed():
     rng, n = np.random.default_rng(0), 1_000_000
     x, y = rng.random((n, 4)), rng.choice(3, n, p=[0.7, 0.2, 0.1])
-    groups = rng.integers(0, 100_000, n)
-    frame = pl.DataFrame(x).with_columns(label=y, group=groups)
+    numbers = pl.Series(rng.integers(0, 100_000, n))
+    for kind, groups in {"integer": numbers, "text": "patient-" + numbers.cast(pl.String)}.items():
+        print(f"{kind} groups")
+        side_by_side(x, y, groups)
+    for rows, width in (100_000, 20), (5_000, 2_000):
+        data = shuffled(pl.DataFrame(rng.random((rows, width))).with_columns(label=y[:rows]), rng)
+        _, seconds = timed(lambda data=data: audit(data, default_metric(3)))
+        print(f"audit of {rows:,} rows by {width:,} columns: {seconds:.2f} s")
+
+
+def side_by_side(x, y, groups):
+    frame, array = pl.DataFrame(x).with_columns(label=y, group=groups), groups.to_numpy()
 
     def held(splitter):
-        return [rows for _, rows in splitter.split(x, y, groups)]
+        return [rows for _, rows in splitter.split(x, y, array)]
 
     def three_way():
         result = split(frame, group="group", sizes="60/20/20")
@@ -48,16 +58,10 @@ def speed():
         "orthogon.Folds(5)": timed(lambda: held(Folds(5))),
         "orthogon.split, audit included": timed(three_way),
     }
-    peer = runs["StratifiedGroupKFold(5)"][1]
+    peer, shares = runs["StratifiedGroupKFold(5)"][1], np.bincount(y) / len(y)
     for name, (parts, seconds) in runs.items():
-        off = np.abs([np.bincount(y[rows]) / len(rows) - np.bincount(y) / n for rows in parts])
-        print(
-            f"{name:32}{seconds:6.2f} s {peer / seconds:5.1f}x  class shares off by {off.max():.1e}"
-        )
-    for rows, width in (100_000, 20), (5_000, 2_000):
-        data = shuffled(pl.DataFrame(rng.random((rows, width))).with_columns(label=y[:rows]), rng)
-        _, seconds = timed(lambda data=data: audit(data, default_metric(3)))
-        print(f"audit of {rows:,} rows by {width:,} columns: {seconds:.2f} s")
+        off = np.abs([np.bincount(y[rows]) / len(rows) - shares for rows in parts]).max()
+        print(f"  {name:32}{seconds:6.2f} s {peer / seconds:5.1f}x  class shares off by {off:.1e}")
 
 
 def shuffled(table, rng):

@@ -46,7 +46,50 @@ def test_sizes(sizes, rows):
 def test_sizes_from_the_difference_to_detect():
     result = split(table(30_000), detect="1%")
     assert (result.rows["dev"], result.rows["test"], result.resolves) == (7847, 7847, 0.01)
-    assert "held to 400" in split(table(1000), detect="1%").reasons[0]
+    assert not result.unmet
+
+
+def test_a_difference_that_cannot_be_detected_does_not_starve_train():
+    result = split(table(1000), detect="1%")
+    assert result.rows == {"train": 600, "dev": 200, "test": 200}
+    assert "cannot be met: it takes 7,847 rows" in result.page().headline
+    few_targets = table(30_000, phone=np.arange(30_000) < 1000)
+    assert "cannot be met" in split(few_targets, detect="1%", target="phone=true").unmet[0]
+
+
+@pytest.mark.parametrize("role", ["group", "time"])
+def test_two_groups_or_times_give_no_test_set_and_say_so(role):
+    data = table(100, g=np.arange(100) // 50)
+    result = split(data, **{role: "g"})
+    assert result.rows == {"train": 50, "dev": 50}
+    assert "no test set: there are too few values of 'g'" in result.page().headline
+    assert not split(data, sizes="50/50", **{role: "g"}).unmet
+    with pytest.raises(InputError, match=r"to fill 'test'\. Give --sizes for train and dev"):
+        split(data, sizes="60/20/20", **{role: "g"})
+
+
+def sides_of_each(result, column):
+    return result.table.group_by(column).agg(pl.col("split").n_unique())["split"].max()
+
+
+def test_rows_with_one_id_stay_together_and_can_be_kept():
+    data = table(600, id=np.arange(600) // 3)
+    result = split(data)
+    assert sides_of_each(result, "id") == 1
+    assert any("400 of 600 rows repeat the 'id'" in note for note in result.notes)
+    assert split(data, keep=result.table, seed=1).table.equals(result.table)
+    assert sides_of_each(split(data, by_row=True), "id") > 1
+
+
+def test_a_column_that_is_plainly_a_group_is_not_parted():
+    rng, who = np.random.default_rng(0), np.arange(600) // 15
+    data = table(600, patient=who, label=rng.integers(0, 2, 40)[who], shop=rng.integers(0, 40, 600))
+    result = split(data)
+    assert result.groups == {"train": 24, "dev": 8, "test": 8}
+    assert sides_of_each(result, "patient") == 1
+    assert [(f.code, f.columns) for f in result.findings] == [("undeclared-group", ["patient"])]
+    assert [f.code for f in split(data, by_row=True).findings] == ["group-leak"]
+    assert split(data.drop("patient")).groups is None
 
 
 def test_rare_classes():
@@ -54,6 +97,7 @@ def test_rare_classes():
     counts = [list(classes.values()) for classes in result.classes.values()]
     assert counts == [[30, 1, 1], [10, 1, 0], [10, 1, 0]]
     assert [(f.code, f.details["classes"]) for f in result.findings] == [("missing-class", ["c"])]
+    assert result.findings[0].message.startswith("Not measurable")
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -91,6 +135,15 @@ def test_keep_leaves_old_rows_and_new_rows_follow_their_group(folds):
     for column in ["split", "fold"] if folds else ["split"]:
         assert both[column].equals(both[f"{column}_right"])
     assert new.rows["dev"] / len(grown) == pytest.approx(0.25 if folds else 0.2, abs=0.01)
+
+
+def test_keep_moves_none_of_the_950_rows_that_remain():
+    data = table(1200, id=np.arange(1200), g=np.arange(1200) % 250)
+    old = split(data[:1000], group="g").table
+    grown = data[50:].sample(fraction=1, shuffle=True, seed=0)
+    new = split(grown, group="g", keep=old, seed=1).table.sort("id")
+    assert new[:950].equals(old[50:])
+    assert new["split"][950:].equals(old["split"][:200])
 
 
 def test_keep_in_time_sends_later_rows_to_test():

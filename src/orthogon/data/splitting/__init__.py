@@ -19,10 +19,11 @@ from orthogon.stats.outcomes import Array, pick
 def make_splits(dataset: Dataset, seed: int = 0, plan: Plan | None = None) -> Dataset:
     """The dataset with splits that honour its labels, groups, time and target rows.
 
-    Its notes gain a sentence for any rows that had to be left out.
+    Its notes gain a sentence for any rows left out, and for a split that stayed empty.
     """
     layout = lay_out(dataset, plan or Plan(), seed)
-    return replace(dataset, splits=layout.splits, notes=(*dataset.notes, *layout.left_out))
+    notes = (*dataset.notes, *layout.unfilled, *layout.left_out)
+    return replace(dataset, splits=layout.splits, notes=notes)
 
 
 def folds(dataset: Dataset, rows: Array, k: int, seed: int = 0) -> list[Array]:
@@ -77,7 +78,7 @@ def divide(
     units = units_of(dataset, rows, fixed)
     units = units if units.any() else np.arange(len(rows))
     sides = by_unit(times_of(dataset, rows), units, wants) if dataset.roles.time else units[:0]
-    if len(np.unique(sides)) < np.count_nonzero(wants):
+    if np.count_nonzero(np.bincount(sides)) < np.count_nonzero(wants):
         sides = deal(units, strata_of([dataset, *labels], rows), wants, seed, fixed)
     if fixed is not None:
         homes = last_of_unit(fixed, units)

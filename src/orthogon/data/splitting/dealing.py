@@ -13,7 +13,8 @@ FREE = -2
 def deal(units: Array, strata: Array, wants: Array, seed: int, fixed: Array | None = None) -> Array:
     """A side for each row. `wants` are rows for each side; earlier sides get scarce strata first.
 
-    Rows with a side in `fixed` take their unit there; the other rows hold `FREE`.
+    Units are numbered in order of appearance. Rows with a side in `fixed` take their unit there;
+    the other rows hold `FREE`.
 
     >>> sides = deal(np.arange(6), np.array([[0, 0, 0, 1, 1, 1]]), np.array([4, 2]), seed=0)
     >>> sorted(sides[:3].tolist()), sorted(sides[3:].tolist())
@@ -22,30 +23,40 @@ def deal(units: Array, strata: Array, wants: Array, seed: int, fixed: Array | No
     if not len(units):
         return units
     rng = np.random.default_rng(seed)
+    if fixed is None and len(strata) == 1 and units.max() + 1 == len(units):
+        sides = np.empty(len(units), np.min_scalar_type(-len(wants)))
+        seats = apportion(len(units), wants, wants > 0)
+        _deal_in_turn(sides, rng.permutation(len(units)), strata[0], seats, rng)
+        return sides
     sizes = np.bincount(units)
-    sides = np.full(len(sizes), FREE)
+    sides = np.full(len(sizes), FREE, np.intp)
     if fixed is not None:
-        np.maximum.at(sides, units, fixed)
+        np.maximum.at(sides, units, fixed.astype(np.intp))
     movable = sides == FREE
     _place_giants(sides, sizes, wants)
     free = rng.permutation(np.flatnonzero(sides == FREE))
-    is_simple = len(sizes) == len(units) and len(strata) == 1
-    if not is_simple:
-        free = free[np.argsort(_mix(units, strata)[free], kind="stable")]
-    kinds = rarest(strata, units)[free]
-    free = free[np.argsort(kinds.astype(np.min_scalar_type(strata.max())), kind="stable")]
-    quotas = _quotas(np.bincount(kinds), _seats(sides, sizes, wants))
-    sides[free] = np.concatenate([kinds[:0], *(interleaved(quota, rng) for quota in quotas)])
-    if not is_simple or fixed is not None:
-        sides = balanced(sides, movable, units, strata, wants, rng)
-    return sides[units]
+    free = free[np.argsort(_mix(units, strata)[free], kind="stable")]
+    _deal_in_turn(sides, free, rarest(strata, units), _seats(sides, sizes, wants), rng)
+    return balanced(sides, movable, units, strata, wants, rng)[units]
+
+
+def _deal_in_turn(
+    sides: Array, free: Array, kinds: Array, seats: Array, rng: np.random.Generator
+) -> None:
+    """Fill in the sides of the free units, a kind at a time and in their given order."""
+    kinds = kinds.astype(np.min_scalar_type(kinds.max()))[free]
+    counts = np.bincount(kinds)
+    turns = [interleaved(quota, rng).astype(sides.dtype) for quota in _quotas(counts, seats)]
+    dealt = np.empty(len(free), sides.dtype)
+    dealt[np.argsort(kinds, kind="stable")] = np.concatenate([dealt[:0], *turns])
+    sides[free] = dealt
 
 
 def interleaved(counts: Array, rng: np.random.Generator) -> Array:
     """Each code as often as its count, in a random order where every stretch has fair shares."""
-    codes = np.repeat(np.arange(len(counts)), counts)
-    turn = np.arange(len(codes)) - (np.cumsum(counts) - counts)[codes]
-    return codes[np.argsort((turn + rng.random(len(codes))) / counts[codes], kind="stable")]
+    codes = np.repeat(np.arange(len(counts), dtype=np.min_scalar_type(len(counts))), counts)
+    turns = [(np.arange(count) + rng.random(count)) / count for count in counts]
+    return codes[np.argsort(np.concatenate([np.empty(0), *turns]), kind="stable")]
 
 
 def _room(sides: Array, sizes: Array, wants: Array) -> Array:

@@ -46,7 +46,7 @@ def lay_out_folds(
     old = np.full(len(dataset), FREE) if plan.kept is None else plan.kept
     is_sized = any(given is not None for given in (plan.sizes, plan.needed, plan.span))
     is_sized |= plan.kept is not None and (kept is None or bool((old > DEV).any()))
-    whole = Layout(np.full(len(dataset), TRAIN), [_NO_TEST], [])
+    whole = Layout(np.full(len(dataset), TRAIN), [_NO_TEST])
     layout = lay_out(dataset, plan, seed) if is_sized else whole
     is_folded = (layout.splits >= TRAIN) & (layout.splits <= DEV)
     if dataset.is_target is not None and not dataset.is_target.all():
@@ -69,8 +69,9 @@ def _sources_apart(
     is_folded = is_open & ~is_source & ~np.isin(units, units[is_source & (old >= TRAIN)])
     is_tied = is_open & is_source & np.isin(units, units[is_folded])
     note = f"{is_tied.sum():,} source rows share a group with a fold, and are left out."
-    return Layout(
-        np.where(is_tied, NO_SPLIT, layout.splits),
-        [*layout.reasons, "Source rows are in no fold: train on them in every one."],
-        [*layout.left_out, note] if is_tied.any() else layout.left_out,
+    return replace(
+        layout,
+        splits=np.where(is_tied, NO_SPLIT, layout.splits),
+        reasons=[*layout.reasons, "Source rows are in no fold: train on them in every one."],
+        left_out=[*layout.left_out, note] if is_tied.any() else layout.left_out,
     ), is_folded

@@ -6,6 +6,7 @@ import polars as pl
 from orthogon.data.columns.cells import numbers, refuse_cells
 from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import Dataset
+from orthogon.data.identity import as_text, places
 from orthogon.data.names import find_column, match_column
 from orthogon.data.roles import Source
 from orthogon.data.splitting.dealing import FREE
@@ -34,29 +35,23 @@ def kept_places(dataset: Dataset, earlier: Source, k: int | None) -> tuple[Array
     return splits, _carried(dataset, old, folds, where)
 
 
-def _carried(dataset: Dataset, old: pl.DataFrame, places: Array, where: str) -> Array:
+def _carried(dataset: Dataset, old: pl.DataFrame, sides: Array, where: str) -> Array:
     """By id, and else by group: that still holds when the group's old rows have been deleted."""
     roles = dataset.roles
     ids = old[find_column(old, roles.id, where)]
-    pairs = pl.DataFrame({"key": _keys(ids), "place": places}).drop_nulls().unique()
-    is_torn = _keys(ids).is_in(pairs["key"].filter(pairs["key"].is_duplicated()).implode())
     fix = "That id is in two splits or folds. Name a column with one value for each row as --id."
-    refuse_cells(ids, is_torn.fill_null(False).to_numpy(), where, fix)
-    kept = _looked_up(dataset.ids, pairs)
+    earlier = _looked_up(ids, ids, sides)
+    refuse_cells(ids, (earlier != FREE) & (earlier != sides), where, fix)
+    kept = _looked_up(dataset.ids, ids, sides)
     group = roles.group and not roles.time and match_column(old.columns, roles.group, where)
     if not group or dataset.is_target is not None:
         return kept
-    homes = pl.DataFrame({"key": _keys(old[group]), "place": places}).filter(places >= 0)
-    homes = homes.drop_nulls().group_by("key").max()
-    return np.where(kept == FREE, _looked_up(dataset.frame[str(roles.group)], homes), kept)
+    last_first = np.argsort(-sides, kind="stable")[: np.count_nonzero(sides >= 0)]
+    homes = _looked_up(dataset.frame[str(roles.group)], old[group][last_first], sides[last_first])
+    return np.where(kept == FREE, homes, kept)
 
 
-def _looked_up(cells: pl.Series, pairs: pl.DataFrame) -> Array:
-    found = _keys(cells).to_frame("key").join(pairs, "key", "left", maintain_order="left")
-    return found["place"].fill_null(FREE).to_numpy().astype(np.intp)
-
-
-def _keys(cells: pl.Series) -> pl.Series:
-    """7, 7.0 and "7" are one id, since the two tables may be of different formats."""
-    text = cells.cast(pl.String).str.strip_chars()
-    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+def _looked_up(cells: pl.Series, keys: pl.Series, sides: Array) -> Array:
+    """The side of the first key that equals each cell. A blank equals nothing."""
+    found = np.where((as_text(cells) == "").to_numpy(), -1, places(cells, keys))
+    return np.append(sides, FREE)[found]

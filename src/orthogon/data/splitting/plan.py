@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from orthogon.data.dataset import NO_SPLIT, Dataset
+from orthogon.data.roles import SPLITS
 from orthogon.data.splitting.dealing import FREE
-from orthogon.data.splitting.sizes import TRAIN, Wants
-from orthogon.errors import InputError
+from orthogon.data.splitting.sizes import DEV, TEST, TRAIN, Wants
+from orthogon.errors import InputError, listing
 from orthogon.stats.outcomes import Array
 
 
@@ -62,14 +65,19 @@ def left_out(dataset: Dataset, plan: Plan, splits: Array) -> list[str]:
     return [f"{count:,} of {len(splits):,} rows are in no split: they {why}."] * bool(count)
 
 
-def check_filled(dataset: Dataset, plan: Plan, splits: Array, needed: int) -> None:
-    """Refuse a split that left train, or the other split that is needed, empty."""
-    if (splits == TRAIN).any() and (splits == needed).any():
-        return
+def unfilled(dataset: Dataset, plan: Plan, splits: Array, wants: Array) -> list[str]:
+    """A sentence for each wanted split that got no rows, or an error if it cannot be spared."""
+    sides = [TRAIN] if plan.kept is not None else np.flatnonzero(wants).tolist()
+    empty = [side for side in sides if not (splits == side).any()]
     roles = dataset.roles
     parts = [f"values of {name!r}" for name in (roles.group, roles.time, roles.target) if name]
-    is_timed = plan.span is not None or plan.gap is not None
-    raise InputError(
-        f"{dataset.name} has too few {' or '.join(parts) or 'different rows'} to fill both train "
-        f"and dev. {'Shorten --span or --gap' if is_timed else 'Add data, or drop a constraint'}."
-    )
+    what = " or ".join(parts) or ("different rows" if dataset.groups is None else "groups")
+    is_test_asked = plan.sizes is not None or plan.span is not None
+    if any(side in (TRAIN, DEV) or (side == TEST and is_test_asked) for side in empty):
+        is_timed = plan.span is not None or plan.gap is not None
+        fix = "Shorten --span or --gap" if is_timed else "Add data, or drop a constraint"
+        if empty == [TEST] and not is_timed:
+            fix = "Give --sizes for train and dev alone, such as 70/30"
+        names = listing([SPLITS[side] for side in empty])
+        raise InputError(f"{dataset.name} has too few {what} to fill {names}. {fix}.")
+    return [f"There is no {SPLITS[side]} set: there are too few {what}." for side in empty]

@@ -57,21 +57,21 @@ def usual_rows(n: int) -> int:
 
 
 def wanted(n: int, sizes: str | Sequence[float] | None = None, needed: int | None = None) -> Wants:
-    """Sizes as the user gave them, or the rows `needed` to detect a difference, or by the rule."""
+    """Sizes as the user gave them, or the rows `needed` to detect a difference, or by the rule.
+
+    A need that cannot be met gives way to the rule: starving train would not meet it either.
+    """
     if sizes is not None:
         text = sizes if isinstance(sizes, str) else "/".join(map(str, sizes))
         return Wants(_parsed(text, n), [f"The sizes are as asked: {text}."])
-    if needed is None:
+    if needed is not None and needed <= _MOST_HELD * n:
+        held, reason = needed, f"Dev and test each need {needed:,} rows to detect that difference."
+    else:
         held = usual_rows(n)
         reason = (
             f"Dev and test are each sized at {held / n:.1%} of {n:,} rows: the share is 20% up to "
             f"{_SMALL:,} rows and slides to 1% at a million."
         )
-    else:
-        held = max(min(needed, int(_MOST_HELD * n)), 1)
-        reason = f"Dev and test each need {needed:,} rows to detect that difference."
-        if held < needed:
-            reason += f" They are held to {held:,}, so that a fifth of the rows is left to train."
     return Wants(np.array([max(n - 2 * held, 1), 0, held, held * (n > 2)]), [reason])
 
 

@@ -15,7 +15,9 @@ def strata_of(labels: Sequence[Dataset], rows: Array) -> Array:
     codes, taken = [], 0
     for label in labels:
         truth = label.truth[rows]
-        codes.append(taken + (truth + 1 if label.classes else _quantiles(truth)))
+        code = truth.astype(np.intp, copy=False) if label.classes else _quantiles(truth)
+        code += taken + 1
+        codes.append(code)
         taken = codes[-1].max(initial=0) + 1
     counts = sum(np.bincount(code, minlength=taken) for code in codes)
     rank = np.argsort(np.argsort(counts, kind="stable")) - np.count_nonzero(np.equal(counts, 0))
@@ -35,8 +37,8 @@ def class_counts(dataset: Dataset, rows: Array) -> Array:
 
 
 def _quantiles(values: Array) -> Array:
-    """Bins from 1, with 0 for an unknown value."""
+    """Bins from 0, with -1 for an unknown value."""
     known = np.isfinite(values)
     bins = min(_MOST_QUANTILES, int(known.sum()) // _ROWS_A_QUANTILE)
     edges = np.quantile(values[known], np.arange(1, bins) / bins) if bins > 1 else values[:0]
-    return np.where(known, np.searchsorted(edges, values) + 1, 0)
+    return np.where(known, np.searchsorted(edges, values), -1)

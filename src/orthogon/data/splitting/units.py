@@ -36,6 +36,8 @@ def numbered(codes: Array) -> Array:
     >>> numbered(np.array([7, 2, 7, 5])).tolist()
     [0, 1, 0, 2]
     """
+    if len(codes) and codes[-1] == len(codes) - 1 and (codes[1:] > codes[:-1]).all():
+        return codes
     places = np.arange(len(codes))
     first = np.full(codes.max(initial=0) + 1, len(codes))
     np.minimum.at(first, codes, places)
@@ -47,7 +49,7 @@ def numbered(codes: Array) -> Array:
 
 def last_of_unit(splits: Array, units: Array) -> Array:
     """For each row, the last split that any row of its unit is in, or `FREE`."""
-    homes = np.full(units.max(initial=0) + 1, FREE)
+    homes = np.full(units.max(initial=0) + 1, FREE, splits.dtype)
     placed = np.flatnonzero(splits >= 0)
     np.maximum.at(homes, units[placed], splits[placed])
     return homes[units]
