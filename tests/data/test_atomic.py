@@ -40,12 +40,14 @@ def test_a_file_does_not_replace_a_folder():
         ("in/a.csv", "in/*.csv"),
         ("link.csv", "in/a.csv"),
         ("in", "in/a.csv"),
+        ("link.xlsx", "link.xlsx#Sheet2"),
     ],
 )
 def test_inputs_are_never_overwritten(out, source):
     Path("in").mkdir()
     Path("in/a.csv").write_text("mine")
-    Path("link.csv").symlink_to("in/a.csv")
+    for link in ("link.csv", "link.xlsx"):
+        Path(link).symlink_to("in/a.csv")
     with pytest.raises(InputError, match="overwrite the input"), replacing(out, [None, source]):
         pass
     assert Path("in/a.csv").read_text() == "mine"

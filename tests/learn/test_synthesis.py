@@ -172,7 +172,7 @@ def test_a_label_cannot_lead_out_of_the_folder():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"out": "pics"}, "did not make it"),
+        ({"out": "pics"}, "overwrite the input"),
         ({"out": "pics/more"}, "inside the input"),
         ({"snr": 5}, "does not apply to image"),
         ({"blur": "3:1"}, "LOW:HIGH"),
@@ -207,3 +207,11 @@ def test_the_remedies_train_and_synthesis_gains_on_a_shifted_dev():
         for name, learner in (learners | {"none": Builtin("linear")}).items()
     }
     assert chances["synthesize"] > max(0.9, chances["none"] + 0.1, chances["augment"])
+
+
+def test_200_times_more_speech_than_noise_is_reported_as_such():
+    tones("speech", 8)
+    recordings("noise", 1)
+    made = orthogon.synthesize("speech", noise="noise", copies=100, jobs=1)
+    assert made.to_dict()["noise_reuse"] == pytest.approx(200)
+    assert "used 200 times" in made.findings[0].message

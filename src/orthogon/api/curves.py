@@ -1,14 +1,12 @@
 """`curves`: what training logs say went wrong, and which knob to turn."""
 
 import math
-import os
 from dataclasses import dataclass, replace
 
 from orthogon.analysis.curves import Run, judge_run
 from orthogon.api.command import command
 from orthogon.api.result import Result
-from orthogon.data.atomic import replacing
-from orthogon.data.logs import log_files, read_logs
+from orthogon.data.logs import read_logs
 from orthogon.data.roles import Source
 from orthogon.errors import InputError
 from orthogon.report.page import Page
@@ -36,7 +34,6 @@ def curves(
     *logs: Source,
     loss: str | None = None,
     val_loss: str | None = None,
-    report: str | os.PathLike[str] | None = None,
 ) -> CurvesResult:
     """Read training logs, and name the fault and its knob.
 
@@ -44,7 +41,6 @@ def curves(
         logs: Logs of Keras, Lightning, Hugging Face Trainer or orthogon, or any table of losses.
         loss: The column with the training loss, if its name does not say so.
         val_loss: The column with the validation loss, such as one of several evaluation sets.
-        report: Write the curves to this HTML file.
 
     >>> result = curves({"epoch": [1, 2, 3], "loss": [0.9, 0.7, 0.6], "val_loss": [0.7, 0.6, 0.55]})
     >>> result.verdict, result.best_epoch, result.advice[0].action
@@ -57,11 +53,7 @@ def curves(
     if len({run.log for run in runs}) < len(runs):
         runs = [replace(run, log=f"{run.log} {place}") for place, run in enumerate(runs, 1)]
     best = _best(runs)
-    result = CurvesResult(best.log, best.verdict, best.best_epoch, advice_for(best), runs)
-    if report:
-        with replacing(report, [file for source in sources for file in log_files(source)]) as draft:
-            result.save(draft)
-    return result
+    return CurvesResult(best.log, best.verdict, best.best_epoch, advice_for(best), runs)
 
 
 def _each(given: Source) -> list[Source]:

@@ -1,44 +1,47 @@
 """`synthesize`: training rows made to look like the target."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from orthogon.analysis.finding import Finding
 from orthogon.analysis.mismatch import has_label
-from orthogon.analysis.mismatch.memorized import (
+from orthogon.analysis.noise_reuse import (
     FEWEST_CLIPS,
     NoiseCheck,
     check_noise,
     noise_findings,
 )
 from orthogon.api.command import command
+from orthogon.api.marks import with_corrections
 from orthogon.api.mismatch import with_target_splits
 from orthogon.api.result import Result
+from orthogon.api.synthesis_output import next_command, output_folder
 from orthogon.api.synthesis_target import is_own_dev, target_sample
-from orthogon.data.atomic import replacing
 from orthogon.data.dataset import Dataset
 from orthogon.data.formats.folders import RECORD
 from orthogon.data.load import load
-from orthogon.data.media import media_columns
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import SPLITS, Columns, Source
 from orthogon.errors import InputError
 from orthogon.learn.synthesis.choice import chosen_change
 from orthogon.learn.synthesis.noise import Noise
 from orthogon.learn.synthesis.sounds import SoundChange
 from orthogon.learn.synthesis.span import Written
-from orthogon.learn.synthesis.writing import Order, needs_table, write_rows
+from orthogon.learn.synthesis.writing import Order, needs_table, write_train, write_unchanged
+from orthogon.project.settings import SPLIT_FILES
 from orthogon.report.page import Page
-from orthogon.report.views.synthesize import synthesis_page
-
-_TEXT_STAYS = "Text is written as it was: no setting changes it."
+from orthogon.report.views.synthesize import (
+    next_section,
+    noise_section,
+    settings_section,
+    synthesis_page,
+)
+from orthogon.stats.outcomes import Array
+from orthogon.stats.words import count
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,23 +49,30 @@ class SynthesizeResult(Result):
     """What was made.
 
     Attributes:
-        train: The folder or table to give as --train.
+        rows: How many were made from source rows, originals included.
+        train: The folder or table to give as --train; `dev` and `test` likewise.
+        next: The command that judges a model trained on them.
         noise_reuse: The seconds of noise used over the seconds available.
     """
 
     rows: int
     out: str | None
     train: str | None
+    dev: str | None
+    test: str | None
+    next: str | None
     seed: int
     settings: dict[str, str]
-    noise_reuse: float | None
-    held_out_noise: list[str]
-    noise_check: NoiseCheck | None
-    findings: list[Finding]
     notes: list[str]
+    noise_reuse: float | None = None
+    held_out_noise: list[str] = field(default_factory=list)
+    noise_check: NoiseCheck | None = None
+    findings: list[Finding] = field(default_factory=list)
 
     def page(self) -> Page:
-        return synthesis_page(**{k: v for k, v in vars(self).items() if k != "seed"})
+        noise = noise_section(self.noise_reuse, self.held_out_noise, self.noise_check)
+        sections = [next_section(self.next, self.dev), settings_section(self.settings), noise]
+        return synthesis_page(self.rows, self.out, self.findings, sections, self.notes)
 
 
 @command
@@ -94,7 +104,7 @@ def synthesize(
     Args:
         data: A table, or a folder of images or audio. Without splits, all rows are changed.
         y: The labels, if `data` holds only features.
-        out: The folder to write. Without it, only the settings and findings are given.
+        out: The folder to write. Dev and test, if there are any, go beside train unchanged.
         like: A sample of the target, labelled or not, to fit the settings to; or the word dev.
         noise: Audio: a folder of noise recordings. Without it, noise is generated.
         snr: Audio: the signal-to-noise ratio in dB. Each setting is a number or LOW:HIGH.
@@ -117,30 +127,38 @@ def synthesize(
     >>> made.rows, made.settings
     (100, {'missing size': '0.1'})
     """
-    if copies < 1 or seed < 0:
-        raise InputError("--copies must be at least 1, and --seed at least 0.")
-    dataset, is_own = load(data, y, needs_label=False, **columns), is_own_dev(like, data)
-    if is_own and dataset.splits is None and dataset.is_target is not None:
-        dataset = with_target_splits(dataset, seed)
-    rows = _training_rows(dataset)
+    if copies < 1:
+        raise InputError(f"--copies is {copies}. Give a whole number from 1.")
+    dataset = with_corrections(_with_splits(load(data, y, needs_label=False, **columns), seed))
+    source, real = _training_rows(dataset)
     recordings = None if noise is None else Noise.read(noise)
     if recordings and dataset.splits is not None:
         recordings = recordings.with_some_held_out()
     given = {"snr": snr, "gain": gain, "shift": shift, "scale": scale, "blur": blur}
     given |= {"brightness": brightness, "contrast": contrast, "quality": quality}
     given |= {"jitter": jitter, "missing": missing}
-    target = None if like is None else target_sample(like, dataset, is_own)
+    target = None if like is None else target_sample(like, dataset, is_own_dev(like, data))
+    rows = dataset.take(source)
     change = chosen_change(rows, given, target, recordings, seed)
-    files = [path for name in media_columns(dataset) for path in dataset.frame[name]]
-    is_parquet = isinstance(data, str | os.PathLike) and Path(data).suffix == ".parquet"
+    inputs = [data, like, noise, *map(columns.get, SPLIT_FILES)]
+    paths = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    is_parquet = any(path.suffix == ".parquet" for path in paths)
     order = Order(copies, originals, ".parquet" if is_parquet else ".csv", seed, jobs)
-    place = None if out is None else str(out)
-    train = str(Path(place, f"train{order.suffix}")) if place and needs_table(rows) else place
-    with _folder(out, [data, like, noise, *columns.values()], files) as folder:
-        manifest = write_rows(rows, change, folder, order)
-        notes = [*dataset.notes, *[_TEXT_STAYS] * ("text" in rows.roles.features.values())]
+    with output_folder(out, dataset, paths) as folder:
+        manifest = write_train(dataset, source, real, change, folder, order)
+        names = {"train": f"train{order.suffix}" * needs_table(dataset)}
+        names |= _write_others(dataset, folder, order.suffix)
+        files = {} if out is None else {split: str(Path(out, names[split])) for split in names}
         made = SynthesizeResult(
-            len(manifest), place, train, seed, change.settings, None, [], None, [], notes
+            rows=len(manifest) - len(real),
+            out=None if out is None else str(out),
+            train=files.get("train"),
+            dev=files.get("dev"),
+            test=files.get("test"),
+            next=next_command(files, dataset, columns),
+            seed=seed,
+            settings=change.settings,
+            notes=_notes(dataset, real),
         )
         if isinstance(change, SoundChange):
             made = _with_noise(made, rows, change, manifest)
@@ -148,16 +166,47 @@ def synthesize(
     return made
 
 
-def _training_rows(dataset: Dataset) -> Dataset:
+def _with_splits(dataset: Dataset, seed: int) -> Dataset:
+    """Target rows fall into the dev and test that `diagnose` makes of them."""
+    if dataset.splits is not None or dataset.is_target is None:
+        return dataset
+    dataset = with_target_splits(dataset, seed)
+    splits = np.array(dataset.splits)
+    splits[dataset.rows("train-dev")] = SPLITS.index("train")
+    return replace(dataset, splits=splits)
+
+
+def _training_rows(dataset: Dataset) -> tuple[Array, Array]:
+    """Those to change, and those that are like the target already."""
     rows = np.arange(len(dataset)) if dataset.splits is None else dataset.rows("train")
-    if dataset.is_target is not None:
-        rows = rows[~dataset.is_target[rows]]
-    if not len(rows):
+    is_real = np.zeros(len(rows), bool) if dataset.is_target is None else dataset.is_target[rows]
+    if is_real.all():
         raise InputError(
             f"{dataset.name} has no source rows in train, and no others may be changed: dev and "
             "test must stay real. Mark some rows as train."
         )
-    return dataset.take(rows)
+    return rows[~is_real], rows[is_real]
+
+
+def _write_others(dataset: Dataset, folder: Path, suffix: str) -> dict[str, str]:
+    """Write dev and test where they have labels, and return their files' names."""
+    names = {}
+    for split in ("dev", "test") if dataset.splits is not None else ():
+        if has_label(rows := dataset.take(dataset.rows(split))).any():
+            names[split] = f"{split}{suffix}"
+            write_unchanged(rows, folder / names[split])
+    return names
+
+
+def _notes(dataset: Dataset, real: Array) -> list[str]:
+    notes = list(dataset.notes)
+    if "text" in dataset.roles.features.values():
+        notes.append("Text is written as it was: no setting changes it.")
+    if len(real):
+        notes.append(f"Train also holds its {count(len(real), 'target row')}, unchanged.")
+    if len(dataset.rows("train-dev")):
+        notes.append("Train-dev is left out, since it is no longer drawn like train.")
+    return notes
 
 
 def _with_noise(
@@ -177,26 +226,3 @@ def _with_noise(
         findings=noise_findings(change.noise, reuse, check),
         notes=[*made.notes, *change.noise.notes],
     )
-
-
-@contextmanager
-def _folder(
-    out: str | os.PathLike[str] | None, inputs: list[Any], files: list[str]
-) -> Iterator[Path]:
-    if out is None:
-        with TemporaryDirectory() as scratch:
-            yield Path(scratch)
-        return
-    place = Path(out).expanduser().resolve()
-    if (
-        place.exists()
-        and not (place / RECORD).is_file()
-        and (place.is_file() or any(place.iterdir()))
-    ):
-        raise InputError(f"{out} exists, and synthesize did not make it. Choose another name.")
-    for folder in (Path(each) for each in inputs if isinstance(each, str | os.PathLike)):
-        if folder.expanduser().resolve() in place.parents:
-            raise InputError(f"{out} lies inside the input {folder}. Choose a place outside it.")
-    with replacing(out, [*inputs, *{Path(file).parent for file in files}]) as draft:
-        draft.mkdir()
-        yield draft

@@ -7,6 +7,7 @@ from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
+from orthogon.data.sheets import file_and_sheet
 from orthogon.errors import InputError
 
 
@@ -48,7 +49,7 @@ def _scratch_for(
 ) -> Iterator[tuple[Path, Path]]:
     """The real place of `path`, and an empty folder on the same disk."""
     try:
-        target = Path(os.path.realpath(Path(path).expanduser()))
+        target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
         if target.exists():
             _spare(inputs, target, path)
             _check_replaceable(target, path)
@@ -81,7 +82,7 @@ def _spare(inputs: Iterable[object], target: Path, shown: object) -> None:
     for source in inputs:
         if not isinstance(source, str | os.PathLike):
             continue
-        pattern = str(Path(source).expanduser())
+        pattern = os.path.expanduser(file_and_sheet(source)[0])  # noqa: PTH111
         for found in map(Path, [pattern, *glob(pattern, recursive=True)]):  # noqa: PTH207
             if found.exists() and (found.samefile(target) or target in found.resolve().parents):
                 raise InputError(

@@ -20,7 +20,7 @@ def describing_columns(dataset: Dataset) -> list[str]:
     """The columns that say what a row is, whichever model or split it goes with."""
     roles = dataset.roles
     described = {*roles.features, roles.group, roles.time}
-    names = [name for name in dataset.frame.columns if name in described]
+    names = [name for name in dataset.frame.columns if name in described and name != roles.id]
     return sorted(names or (() if roles.id else roles.ignored))
 
 

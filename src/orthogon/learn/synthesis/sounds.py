@@ -1,6 +1,7 @@
 """Noise at a set signal-to-noise ratio, gain and time shift for audio."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -71,5 +72,6 @@ class SoundChange:
         return Sound((samples * gain).astype(np.float32), sound.rate), values
 
     def write(self, sound: Sound, path: Path) -> None:
-        with path.open("wb") as file:
-            soundfile.write(file, sound.samples, sound.rate, "PCM_16", format="WAV")
+        # soundfile would swallow the error of a full disk.
+        soundfile.write(packed := BytesIO(), sound.samples, sound.rate, "PCM_16", format="WAV")
+        path.write_bytes(packed.getvalue())

@@ -18,6 +18,7 @@ from orthogon.data.roles import ORIGIN, Kind
 from orthogon.data.tables import write_table
 from orthogon.learn.synthesis.rows import Change, MediaChange, changed, changed_item
 from orthogon.learn.synthesis.tables import TableChange
+from orthogon.stats.outcomes import Array
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
 _LONGEST_NAME = 60
@@ -38,27 +39,46 @@ class Order:
     jobs: int | None = None
 
 
-def write_rows(rows: Dataset, change: Change, folder: Path, order: Order) -> pl.DataFrame:
-    """Fill the folder, and return its manifest."""
-    roles = rows.roles
-    stale = [name for name in (roles.split, roles.prediction, *roles.probabilities) if name]
-    if order.copies + order.originals > 1 and ORIGIN not in rows.frame:
-        rows = replace(rows, frame=rows.frame.with_columns(pl.Series(ORIGIN, rows.positions)))
-    repeated = np.repeat(np.arange(len(rows)), order.copies)
-    whole = rows.take(np.concatenate([repeated, np.arange(len(rows) * order.originals)]))
+def write_train(
+    dataset: Dataset, source: Array, real: Array, change: Change, folder: Path, order: Order
+) -> pl.DataFrame:
+    """Write the `source` rows changed and the `real` rows as they are. Returns the manifest."""
+    if order.copies + order.originals > 1 and ORIGIN not in dataset.frame:
+        origins = pl.Series(ORIGIN, dataset.positions)
+        dataset = replace(dataset, frame=dataset.frame.with_columns(origins))
+    made, kept = (
+        np.repeat(source, order.copies),
+        np.concatenate([*[source] * order.originals, real]),
+    )
+    rows = np.concatenate([made, kept])
     if isinstance(change, TableChange):
-        parts = [changed(rows.take(repeated), change, order.seed), *[rows] * order.originals]
-        table = pl.concat([part.frame for part in parts], how="vertical_relaxed").drop(stale)
-        manifest = pl.DataFrame({"row": np.arange(len(whole)), "source_row": whole.positions})
+        parts = [changed(dataset.take(made), change, order.seed).frame, dataset.frame[kept]]
+        table = pl.concat(parts, how="vertical_relaxed").drop(_stale(dataset))
+        manifest = pl.DataFrame({"source_row": dataset.positions[rows]}).with_row_index("row")
     else:
-        table, drawn = _with_files(whole, len(repeated), change, folder, order)
-        table = table.drop(stale)
+        table, drawn = _with_files(dataset.take(rows), len(made), change, folder, order)
+        table = table.drop(_stale(dataset))
         clashes = {name: f"synthesis_{name}" for name in drawn.columns if name in table}
         manifest = table.hstack(drawn.rename(clashes))
-    if needs_table(rows):
+    if needs_table(dataset):
         write_table(table, folder / f"train{order.suffix}")
     write_table(manifest, folder / MANIFEST)
     return manifest
+
+
+def write_unchanged(rows: Dataset, path: Path) -> None:
+    """Write rows as they are, naming their files so that they are found from anywhere."""
+    files = (
+        pl.Series(name, [str(Path(path).absolute()) for path in rows.frame[name]])
+        for name in media_columns(rows)
+    )
+    write_table(rows.frame.with_columns(files).drop(_stale(rows)), path)
+
+
+def _stale(rows: Dataset) -> list[str]:
+    """Each split has its own file, and the old model's answers are not those of the next."""
+    roles = rows.roles
+    return [name for name in (roles.split, roles.prediction, *roles.probabilities) if name]
 
 
 def needs_table(rows: Dataset) -> bool:
@@ -80,10 +100,13 @@ def _with_files(
     work = partial(_write_files, change, kind, sources, names, folder.absolute(), order.seed)
     drawn = in_batches(work, n_changed, "processes", order.jobs)
     for row in range(n_changed, len(rows)):
+        (folder / names[row]).parent.mkdir(exist_ok=True)
         shutil.copyfile(sources[row], folder / names[row])
         drawn.append({"row": row})
     table = rows.frame.drop(column).insert_column(0, pl.Series(column, names))
-    return table, pl.DataFrame(drawn).insert_column(0, pl.Series("source", sources))
+    return table, pl.DataFrame(drawn, infer_schema_length=None).insert_column(
+        0, pl.Series("source", sources)
+    )
 
 
 def _write_files(

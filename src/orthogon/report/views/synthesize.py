@@ -3,40 +3,43 @@
 from collections.abc import Mapping, Sequence
 
 from orthogon.analysis.finding import Finding
-from orthogon.analysis.mismatch.memorized import NoiseCheck
-from orthogon.report.page import Block, Interval, Intervals, Page, Section, Table, Text
+from orthogon.analysis.noise_reuse import NoiseCheck
+from orthogon.report.page import Block, Code, Interval, Intervals, Page, Section, Table, Text
 from orthogon.stats.scale import get_scale
 from orthogon.stats.words import count, number
 
 
 def synthesis_page(
-    *,
     rows: int,
     out: str | None,
-    train: str | None,
-    settings: Mapping[str, str],
-    noise_reuse: float | None,
-    held_out_noise: Sequence[str],
-    noise_check: NoiseCheck | None,
     findings: Sequence[Finding],
+    sections: Sequence[Section],
     notes: Sequence[str],
 ) -> Page:
     made = count(rows, "row")
     headline = f"Wrote {made} to {out}." if out else f"Made {made}. Give --out to keep them."
     lead = [Text(finding.message, "bad") for finding in findings]
-    if train:
-        lead.append(Text(f"Give {train} as --train, with real target rows as --dev."))
-    sections = [
-        Section("Settings", [Table(["Setting", "Value"], list(settings.items()))]),
-        Section("Noise", _noise(noise_reuse, held_out_noise, noise_check)),
-        Section("Notes", [Text(note, "muted") for note in notes]),
-    ]
-    return Page("Synthesis", headline, lead, [section for section in sections if section.blocks])
+    last = Section("Notes", [Text(note, "muted") for note in notes])
+    return Page("Synthesis", headline, lead, [*sections, last])
 
 
-def _noise(reuse: float | None, held_out: Sequence[str], check: NoiseCheck | None) -> list[Block]:
+def next_section(command: str | None, dev: str | None) -> Section:
+    blocks: list[Block] = [Code(command)] if command else []
+    if command and not dev:
+        real = "DEV is real, labelled rows that these were not made from."
+        blocks.append(Text(f"{real} If you have none, run split first, and synthesize its output."))
+    return Section("Next: judge on real rows", blocks)
+
+
+def settings_section(settings: Mapping[str, str]) -> Section:
+    return Section("Settings", [Table(["Setting", "Value"], list(settings.items()))])
+
+
+def noise_section(
+    reuse: float | None, held_out: Sequence[str], check: NoiseCheck | None
+) -> Section:
     if reuse is None:
-        return []
+        return Section("Noise", [])
     blocks: list[Block] = [Text(f"Each second of noise is used {number(reuse)} times.")]
     if held_out:
         kept = count(len(held_out), "recording")
@@ -50,4 +53,4 @@ def _noise(reuse: float | None, held_out: Sequence[str], check: NoiseCheck | Non
             Text(f"The {check.metric} of a linear model trained on the mix, on new clips:")
         )
         blocks.append(Intervals(rows, get_scale(check.metric)))
-    return blocks
+    return Section("Noise", blocks)
