@@ -1,14 +1,11 @@
 """Time and peak memory of `diagnose` on 2M and 20M rows of Parquet, 20 columns wide."""
 
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from measure import ORTHOGON, measured
 
 ROWS_A_FILE = 500_000
 
@@ -30,25 +27,12 @@ def part(seed):
     )
 
 
-def measured(*words):
-    """Clock seconds, CPU seconds and peak gigabytes of one command in a process of its own."""
-    start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, "-m", "orthogon", *words], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
-
-
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, TemporaryDirectory() as working:
         for rows in (2_000_000, 20_000_000):
             for seed in range(rows // ROWS_A_FILE):
                 if not (path := Path(folder, f"part-{seed:03}.parquet")).exists():
                     part(seed).write_parquet(path, compression="lz4")
-            for options in (["--budget", "0"], ["--budget", "10s"]):
-                report = ["--report", f"{folder}/report.html"]
-                clock, cpu, peak = measured("diagnose", folder, *options, *report)
-                print(
-                    f"{rows:>11,} {options[1]:>4} {clock:5.1f} s {cpu:5.1f} CPU-s {peak:.2f} GB",
-                    flush=True,
-                )
+            for budget in ("0", "10s"):
+                run = measured([*ORTHOGON, "diagnose", folder, "--budget", budget], working)
+                print(f"{rows:>11,} {budget:>4} {run.seconds:5.1f} s {run.megabytes / 1000:.2f} GB")
