@@ -51,6 +51,23 @@ def test_the_task_is_inferred(table, task):
 
 
 @pytest.mark.parametrize(
+    ("label", "metric", "task"),
+    [
+        ([1, 2, 3, 4, 5] * 9, "MAE", "regression"),
+        ([1, 2, 3, 4, 5] * 9, ["rmse", "r2"], "regression"),
+        ([1, 2, 3, 4, 5] * 9, "own.py:cost", "classification"),
+        (list(range(100, 130)) * 3, None, "regression"),
+        (list(range(100, 130)) * 3, "f1", "classification"),
+        (list(range(1000, 2000)) * 3, "error", "regression"),
+        ([0.5, 1.25, 3.0] * 3, "accuracy", "regression"),
+        (["a", "b"], "mae", "classification"),
+    ],
+)
+def test_the_metric_settles_a_task_that_the_label_leaves_open(label, metric, task):
+    assert load({"label": label}, metric=metric).task == task
+
+
+@pytest.mark.parametrize(
     ("label", "given_positive", "positive"),
     [
         (["Yes", "Yes", "No"], None, "Yes"),

@@ -163,7 +163,41 @@ def test_several_labels():
     assert (first.truth.tolist(), second.truth.tolist()) == ([1, 0, 1], [-1, 1, 0])
     assert list(first.roles.features) == list(second.roles.features) == ["x"]
     assert (first.predictions.values.tolist(), second.predictions) == ([1, 0, 0], None)
-    assert len(load_tasks(np.eye(3), np.eye(3))) == 3
+    assert len(load_tasks(np.eye(3), np.tri(3))) == 3
+
+
+def test_one_hot_y_is_one_label_of_classes():
+    codes = np.random.default_rng(0).geometric(0.1, 300).clip(1, 30) - 1
+    X, y = np.arange(300.0), np.eye(30)[codes]
+    [dataset] = load_tasks(X, y, dev=(X[:9], y[:9]))
+    assert [dataset.class_values[code] for code in dataset.truth] == [*codes, *codes[:9]]
+    assert "exactly one 1" in dataset.notes[0]
+    named = load(X[:3], pd.get_dummies(["dog", "cat", "dog"]))
+    assert (named.classes, named.truth.tolist()) == (("cat", "dog"), [1, 0, 1])
+    assert len(load_tasks(X[:3], np.tri(3), dev=(X[:3], np.eye(3)))) == 3
+
+
+def test_rows_that_share_an_id_within_a_split_are_a_group():
+    dataset = load({**BASE, "id": ["p", "q", "p", "?"]})
+    assert (dataset.roles.group, dataset.groups.tolist()) == ("id", [0, 1, 0, 2])
+    assert "1 of 4 rows repeat" in dataset.notes[0]
+    assert load({**BASE, "id": [7, 8, 7, 9], "g": [1, 2, 3, 3]}, group="g").roles.group == "g"
+    assert load({**BASE, "id": [7, 8, None, None]}).groups is None
+    assert load(None, train={**BASE, "id": range(4)}, dev={**BASE, "id": range(4)}).groups is None
+
+
+@pytest.mark.parametrize("options", [{}, {"time": "day"}])
+@pytest.mark.parametrize("days", [["2024-01-02", "45292"], ["45292"] * 99 + ["13/01/2024"]])
+def test_day_numbers_among_dates_are_refused(days, options):
+    with pytest.raises(InputError, match="day numbers, such as '45292'"):
+        load({"day": days, "label": [1] * len(days)}, **options)
+
+
+def test_day_numbers_alone_order_the_rows_but_do_not_join_dates():
+    serials = {"day": [45293, 45292.5], "label": [0, 1]}
+    assert load(serials, time="day").frame["day"].arg_sort().to_list() == [1, 0]
+    with pytest.raises(InputError, match="dates in one table and numbers in another"):
+        load(None, train={"day": [date(2023, 1, 1)], "label": [1]}, dev=serials, time="day")
 
 
 def test_images_in_a_folder_or_named_in_a_table():

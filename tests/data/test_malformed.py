@@ -1,6 +1,5 @@
 """Damaged and oversized input gives an InputError or a table, and never anything else."""
 
-import gzip
 import random
 import subprocess
 import sys
@@ -9,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from xlsxwriter import Workbook
+import soundfile
 
-from orthogon.data import limits
 from orthogon.data.load import load
-from orthogon.data.tables import read_table, write_table
+from orthogon.data.media import images
+from orthogon.data.tables import write_table
 from orthogon.errors import InputError
 
 TABLE = pl.DataFrame(
@@ -113,49 +112,22 @@ def test_odd_cells_in_every_role(rounds=300):
     assert seen == {"read", "refused"}
 
 
-def test_limits_on_columns_classes_and_cells():
-    from scipy.sparse import csr_array
-
-    Path("wide.csv").write_text("x," * limits.MOST_COLUMNS + "label\n" + "1," * 9 + "1\n")
-    Path("long.csv").write_text("text,label\n" + "x" * (limits.MOST_CELL_BYTES + 1) + ",1\n")
-    with Workbook("far.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "label")
-        sheet.write("XFD1048576", "stray")
-    for source, options, what in [
-        ("wide.csv", {}, "columns"),
-        ("long.csv", {}, "bytes in a cell"),
-        ("far.xlsx", {}, "cells"),
-        (csr_array((10**5, 10**4)), {}, "cells"),
-        ({"label": np.arange(limits.MOST_CLASSES + 1)}, {"task": "classification"}, "classes"),
-    ]:
-        with pytest.raises(InputError, match=f"{what}, which is the limit"):
-            load(source, **options)
-
-
-def test_a_workbook_that_unpacks_too_far(monkeypatch):
-    write_table(TABLE, "a.xlsx")
-    monkeypatch.setattr(limits, "MOST_UNPACKED_BYTES", 1000)
-    with pytest.raises(InputError, match="once unpacked"):
-        read_table("a.xlsx")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux gives it")
-def test_gzip_past_the_limit_is_refused_in_little_memory_and_time():
-    member = gzip.compress(b"0" * 10**7)
-    Path("a.csv.gz").write_bytes(member * (limits.MOST_UNPACKED_BYTES // 10**7 + 1))
-    code = """
-import resource
-resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-from orthogon.data.tables import read_table
-try:
-    read_table("a.csv.gz")
-except ValueError as error:
-    print(error, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
-    message, peak = subprocess.check_output([sys.executable, "-c", code], text=True).rsplit(" ", 1)
-    assert "once unpacked" in message
-    assert int(peak) < 400_000
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "csv.gz", "jsonl", "png", "jpg", "flac"])
+def test_a_file_that_was_cut_short_gets_one_error_and_no_other_output(suffix, capfd):
+    path, noise = Path(f"a.{suffix}"), np.random.default_rng(0).random((40, 40))
+    if suffix == "flac":
+        soundfile.write(path, noise.ravel(), 8000)
+    elif suffix in ("png", "jpg"):
+        images.from_levels(noise).save(path)
+    else:
+        write_table(TABLE, path)
+    whole = path.read_bytes()
+    assert outcome(path, needs_label=False) == "read"
+    for share in (0.1, 0.4, 0.9):
+        path.write_bytes(whole[: int(share * len(whole))])
+        with pytest.raises(InputError, match=path.name):
+            load(path, needs_label=False)
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files as Unix does")

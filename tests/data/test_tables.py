@@ -175,12 +175,27 @@ def test_the_table_is_found_on_a_later_sheet_with_every_digit():
     assert read_table("a.xlsx").rows() == [(1.25e-12, "007"), (0.1234567890123, "8")]
 
 
-def test_two_tables_in_a_workbook_are_not_guessed_between():
+def test_among_several_tables_the_sheet_is_named_however_small_the_others():
     with Workbook("a.xlsx") as book:
-        for name in ("train", "test"):
-            CLEAN.write_excel(book, name)
-    with pytest.raises(InputError, match="'train' and another on 'test'"):
+        pl.concat([CLEAN] * 20).write_excel(book, "train")
+        CLEAN.write_excel(book, "Test set")
+        book.add_worksheet("blank")
+    with pytest.raises(InputError, match=r"'train', 'Test set'.*'a\.xlsx#train'"):
         read_table("a.xlsx")
+    assert_frame_equal(read_table("a.xlsx#test set"), CLEAN)
+    with pytest.raises(InputError, match="Did you mean 'train'"):
+        read_table("a.xlsx#trian")
+    with pytest.raises(InputError, match="is empty"):
+        read_table("a.xlsx#blank")
+    with pytest.raises(InputError, match="would overwrite"):
+        write_table(CLEAN, "a.xlsx", ["a.xlsx#train"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_symbols_do_not_mislead_the_decoder(encoding, rows):
+    text = "a,b\n" + "x,0\n" * rows + "€,1\nÀÉÎ,2\n"
+    assert read(text.encode(encoding))["a"][-2:].to_list() == ["€", "ÀÉÎ"]
 
 
 def test_raw_cells_are_written_back_unchanged():

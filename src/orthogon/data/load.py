@@ -67,7 +67,7 @@ def load_tasks(
 
 def _dataset(table: Table, roles: Roles, columns: Reading, needs_label: bool) -> Dataset:
     frame, where = table.frame, table.name
-    if table.is_listing and roles.label and not columns.get("task"):
+    if table.has_classes and roles.label and not columns.get("task"):
         columns = {**columns, "task": "classification"}
     answers = read_answers(frame, roles, columns, where)
     kept = answers.known if needs_label else np.ones(frame.height, dtype=bool)
@@ -79,6 +79,9 @@ def _dataset(table: Table, roles: Roles, columns: Reading, needs_label: bool) ->
     frame, roles, notes = with_features(frame, roles, answers.predictions is not None, where)
     table.check_parts(roles)
     value = target_option(columns)[1]
+    is_target = (
+        markers.target_rows(table.frame[roles.target], value, where) if roles.target else None
+    )
     dataset = Dataset(
         name=where,
         frame=frame,
@@ -91,20 +94,35 @@ def _dataset(table: Table, roles: Roles, columns: Reading, needs_label: bool) ->
         positions=np.arange(frame.height),
         predictions=answers.predictions,
         splits=markers.split_codes(frame[roles.split], where) if roles.split else None,
-        is_target=markers.target_rows(table.frame[roles.target], value, where)
-        if roles.target
-        else None,
+        is_target=is_target,
         weights=markers.row_weights(frame[roles.weight], kept, where) if roles.weight else None,
         properties=text_properties(frame, roles),
         native=table.native,
     )
+    if not table.is_sample:
+        dataset = _with_ids_as_groups(dataset)
     if not kept.all():
         dataset = dataset.take(np.flatnonzero(kept))
-    dataset = replace(dataset, notes=(*_notes(dataset, answers), *notes))
+    notes = [*table.notes, *_notes(dataset, answers), *notes, *dataset.notes]
+    dataset = replace(dataset, notes=tuple(notes))
     if media_columns(dataset):
         dataset = with_media(dataset)
-    groups = markers.group_codes(dataset.frame[roles.group], where) if roles.group else None
-    return replace(dataset, groups=groups)
+    group = dataset.roles.group
+    return replace(
+        dataset, groups=markers.group_codes(dataset.frame[group], where) if group else None
+    )
+
+
+def _with_ids_as_groups(dataset: Dataset) -> Dataset:
+    """Rows with one id are about one thing, so parting them would leak and narrow intervals."""
+    roles = dataset.roles
+    if not roles.id or roles.group or not (n := markers.repeated_ids(dataset.ids, dataset.splits)):
+        return dataset
+    note = (
+        f"{n:,} of {len(dataset):,} rows repeat an earlier {roles.id!r}, so rows that share one "
+        "are a group. If they are unrelated, name another --id or --ignore the column."
+    )
+    return replace(dataset, roles=replace(roles, group=roles.id), notes=(note,))
 
 
 def _notes(dataset: Dataset, answers: Answers) -> list[str]:

@@ -1,6 +1,5 @@
 """One table from what the user gave: a table, X and y, or a table for each split."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,11 +7,14 @@ from typing import Any
 import polars as pl
 
 from orthogon.data.formats.frames import category_names, index_names, native_stacked
+from orthogon.data.given_labels import labels_of
 from orthogon.data.media.paths import media_column
 from orthogon.data.names import folded, match_column
 from orthogon.data.roles import SPLITS, Columns, Kind, Roles, Source
-from orthogon.data.tables import is_listing, read_table, read_tables, source_name, stacked
+from orthogon.data.tables import is_listing, read_tables, source_name, stacked
 from orthogon.errors import InputError
+
+_ONE_HOT = "Each row of y has exactly one 1, so its columns are read as the classes of one label."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,9 @@ class Table:
         kinds: The kinds that the source itself settles: files, and declared categories.
         split: The column that was made to say which table a row came from.
         parts: The columns of each of those tables.
-        is_listing: Whether the label is the name of a file's folder, and so a class.
+        has_classes: Whether the label is a class even if a number: a folder's name, or one-hot.
+        notes: What was inferred from the form in which the rows came.
+        is_sample: Whether these are some rows of a large source, of which a few may repeat.
     """
 
     name: str
@@ -36,7 +40,9 @@ class Table:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     split: str | None = None
     parts: Mapping[str, list[str]] = field(default_factory=dict)
-    is_listing: bool = False
+    has_classes: bool = False
+    notes: tuple[str, ...] = ()
+    is_sample: bool = False
 
     def check_parts(self, roles: Roles) -> None:
         """Refuse a feature that one split's file lacks: it would look like a shift in the data."""
@@ -52,17 +58,18 @@ class Table:
 
 def gather(data: Source, y: Source, columns: Columns) -> Table:
     """Read all that was given into one table."""
-    if isinstance(data, Table):  # The sample of a large source.
-        return data
+    if isinstance(data, Table):
+        return replace(data, is_sample=True)
     pairs = by_split(data, y, columns)
-    sources = [source for source, _ in pairs.values()] or [data]
+    sources, ys = zip(*(pairs.values() or [(data, y)]), strict=True)
     frames, native = read_tables(sources), native_stacked(sources)
+    labels, is_one_hot = labels_of(ys, sources, frames)
+    each = list(map(_table, sources, frames, labels))
+    if is_one_hot:
+        each[0] = replace(each[0], has_classes=True, notes=(_ONE_HOT,))
     if not pairs:
-        return replace(_table(data, frames[0], y), native=native)
-    tables = {
-        split: _table(source, frame, labels)
-        for (split, (source, labels)), frame in zip(pairs.items(), frames, strict=True)
-    }
+        return replace(each[0], native=native)
+    tables = dict(zip(pairs, each, strict=True))
     if data is not None and match_column(frames[0].columns, "split", source_name(data)):
         raise InputError(
             f"There is a split column in {source_name(data)}, and other splits were given apart. "
@@ -100,47 +107,17 @@ def by_split(data: Source, y: Source, columns: Columns) -> dict[str, tuple[Sourc
     return {"train": (data, y), **pairs} if pairs and data is not None else pairs
 
 
-def _table(source: Source, frame: pl.DataFrame, y: Source) -> Table:
-    name = source_name(source)
+def _table(source: Source, frame: pl.DataFrame, labels: pl.DataFrame) -> Table:
     kinds: dict[str, Kind] = dict.fromkeys(category_names(source), "category")
     for cells in frame.get_columns():
         if found := media_column(cells, source):
             kinds[cells.name], paths = found
             frame = frame.with_columns(paths)
-    labels = pl.DataFrame() if y is None else _labels(y, source, frame)
-    table = Table(name, frame.hstack(labels), None, labels.columns, index_names(source), kinds)
-    return replace(table, is_listing=y is None and is_listing(source))
-
-
-def _labels(y: Source, source: Source, frame: pl.DataFrame) -> pl.DataFrame:
-    if isinstance(y, str) and not os.path.exists(y):  # noqa: PTH110
-        raise InputError(f"y holds the labels themselves. To name a column, give label={y!r}.")
-    labels = read_table(_in_order(y, source)).clone()
-    if labels.height != frame.height:
-        raise InputError(
-            f"There are {frame.height:,} rows in {source_name(source)} and {labels.height:,} "
-            "labels in y. Give one label a row."
-        )
-    if labels.columns in (["x0"], ["0"], [""]):
-        labels.columns = ["label"]
-    elif labels.columns[0] == "x0":
-        labels.columns = [f"label_{place}" for place in range(labels.width)]
-    if repeated := sorted(set(labels.columns) & set(frame.columns)):
-        raise InputError(
-            f"Column {repeated[0]!r} is in both X and y. Drop it from X, or give label= and no y."
-        )
-    return labels
-
-
-def _in_order(y: Any, data: Any) -> Any:
-    """Labels are paired with rows by position, so a pandas index must not say otherwise."""
-    if not hasattr(y, "iloc"):
-        return y
-    if hasattr(data, "iloc") and not y.index.equals(data.index):
-        shuffled = len(y) == len(data) and y.index.isin(data.index).all()
-        if shuffled:
-            raise InputError(
-                "X and y have the same index in different orders. "
-                "Give y.loc[X.index] to pair them by index, or y.to_numpy() to pair them in order."
-            )
-    return y.reset_index(drop=True)
+    return Table(
+        source_name(source),
+        frame.hstack(labels),
+        labels=labels.columns,
+        index=index_names(source),
+        kinds=kinds,
+        has_classes=not labels.width and is_listing(source),
+    )

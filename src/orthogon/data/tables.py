@@ -22,6 +22,7 @@ from orthogon.data.formats.frames import from_memory
 from orthogon.data.formats.writers import writer_for
 from orthogon.data.names import check_names, folded
 from orthogon.data.roles import Source
+from orthogon.data.sheets import file_and_sheet
 from orthogon.errors import InputError, listing, suggestion
 
 # A file's cells, and its separator if they are text that has yet to be typed.
@@ -101,8 +102,20 @@ def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         # A column with nothing in it has no type to impose on the others.
         empty = [cells for cells in frame.get_columns() if cells.null_count() == len(cells)]
         renamed.append(frame.with_columns(pl.lit(None).alias(cells.name) for cells in empty))
+    _refuse_dates_beside_numbers(renamed)
     with clear_errors("the tables together"):
         return pl.concat(renamed, how="diagonal_relaxed")
+
+
+def _refuse_dates_beside_numbers(frames: Sequence[pl.DataFrame]) -> None:
+    """Polars would make numbers of the dates, counted from another day than a spreadsheet's."""
+    types = [pair for frame in frames for pair in frame.schema.items()]
+    dates = {name for name, dtype in types if dtype.is_temporal()}
+    if mixed := [name for name, dtype in types if name in dates and dtype.is_numeric()]:
+        raise InputError(
+            f"Column {mixed[0]!r} holds dates in one table and numbers in another. "
+            "Write them all as 2024-01-31."
+        )
 
 
 def write_table(
@@ -143,7 +156,8 @@ def is_listing(source: Source) -> bool:
 
 
 def paths_of(source: str | os.PathLike[str]) -> list[Path]:
-    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    """The files that a path, a glob or a folder of Parquet parts names."""
+    path = Path(os.path.expanduser(file_and_sheet(source)[0]))  # noqa: PTH111
     with clear_errors(path.name):
         if path.is_dir() and any(path.glob("part-*.parquet")):
             return sorted(path.glob("part-*.parquet"))
@@ -161,12 +175,12 @@ def _read(source: Source) -> list[_Part]:
         with clear_errors("the data"):
             return [(from_memory(source, "the data"), None)]
     parts: list[_Part] = []
-    paths = paths_of(source)
+    paths, sheet = paths_of(source), file_and_sheet(source)[1]
     if are_media(paths):
         return [(files_table(paths, str(source)), None)]
     for path in paths:
         with clear_errors(path.name):
-            parts.append((folder_table(path), None) if path.is_dir() else read_file(path))
+            parts.append((folder_table(path), None) if path.is_dir() else read_file(path, sheet))
         first, last = ({folded(name) for name in parts[at][0].columns} for at in (0, -1))
         if first != last:
             raise InputError(
@@ -181,7 +195,7 @@ def _typed_together(parts: Sequence[_Part], where: str) -> list[pl.DataFrame]:
     frames = [frame for frame, _ in parts]
     for separator in {separator for _, separator in parts if separator is not None}:
         alike = [at for at, part in enumerate(parts) if part[1] == separator]
-        texts = [frames[at].rename(str.strip) for at in alike]
+        texts = [pl.DataFrame({cells.name.strip(): cells for cells in frames[at]}) for at in alike]
         whole = typed(stacked(texts), where, separator)
         start = 0
         for at, text in zip(alike, texts, strict=True):

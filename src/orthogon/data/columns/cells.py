@@ -1,8 +1,11 @@
 """Text cells to numbers, truth values and dates, a whole column at a time."""
 
+import re
+
+import numpy as np
 import polars as pl
 
-from orthogon.data.columns.dates import as_dates
+from orthogon.data.columns.dates import as_dates, may_be_date
 from orthogon.data.columns.numerals import STYLES, looks_numeric, readings_of, settled
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
@@ -15,6 +18,7 @@ DOUBTFUL = (*GAPS, "na", "n.a.", "Null", "None", "none", "-", "--")
 MISSING = (*BLANKS, *DOUBTFUL, ".", "\u2013", "\u2014", "#REF!", "missing", "Missing")
 
 _SAMPLE = 50
+_TRUTHS = ("true", "false")
 
 
 def typed(frame: pl.DataFrame, where: str, separator: str | None = None) -> pl.DataFrame:
@@ -37,24 +41,31 @@ def typed(frame: pl.DataFrame, where: str, separator: str | None = None) -> pl.D
 
 def _read(cells: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
     """The column, and what it would be under each decimal mark if that makes a difference."""
-    if (whole := _cast(cells, pl.Int64)) is not None:
+    head = [cell for cell in cells.head(_SAMPLE).to_list() if cell]
+    has_point = any("." in cell for cell in head)
+    if not has_point and (whole := _cast(cells, pl.Int64)) is not None:
         return (cells if _is_code(cells) else whole), {}
     if (plain := _cast(cells, pl.Float64)) is not None:
-        if not cells.head(_SAMPLE).str.contains(".", literal=True).any() and _is_code(cells):
+        if not has_point and _is_code(cells):
             return cells, {}
-        has_point = (
-            plain.is_finite().all() and not cells.head(_SAMPLE).str.contains(STYLES[","]).all()
-        )
-        if has_point:
+        if is_finite(plain) and not all(re.match(STYLES[","], cell) for cell in head):
             return plain, {".": plain}
     text = without(cells.str.strip_chars(), ("",))
+    first = first_known(text.head(_SAMPLE))
+    if first and not (looks_numeric(first) or may_be_date(first) or first.lower() in _TRUTHS):
+        return text, {}
+    return _spelled_out(text)
+
+
+def _spelled_out(text: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
+    """As `_read`, for truth values, dates, and numbers with gaps or marks."""
     known = without(text, MISSING)
     sample = known.drop_nulls().head(_SAMPLE)
     if sample.is_empty():
         return without(text, BLANKS), {}
-    if sample.str.to_lowercase().is_in(["true", "false"]).all():
+    if sample[0].lower() in _TRUTHS:
         lower = known.str.to_lowercase()
-        return (lower == "true" if lower.is_in(["true", "false"]).all() else text), {}
+        return (lower == "true" if lower.is_in(_TRUTHS).all() else text), {}
     if all(map(looks_numeric, sample)):
         styles = {} if _is_code(known) else readings_of(known)
         if len(styles) == 2 and styles["."].equals(styles[","]):
@@ -65,10 +76,21 @@ def _read(cells: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
     return (dates[0] if len(dates) == 1 else text), {}
 
 
+def first_known(text: pl.Series) -> str:
+    """The first cell that is not missing, by which most columns are seen to be plain names."""
+    cells = (text[row] for row in range(len(text)))
+    return next((cell for cell in cells if cell and cell not in MISSING), "")
+
+
 def without(text: pl.Series, words: tuple[str, ...]) -> pl.Series:
     """The column with these words made missing."""
     found = text.is_in(words)
     return text.set(found.fill_null(False), None) if found.any() else text
+
+
+def is_finite(values: pl.Series) -> bool:
+    """Whether no float is NaN or infinite. Polars takes ten times as long on a short column."""
+    return bool(np.isfinite(values.to_numpy()).sum() == values.count())
 
 
 def _cast(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:

@@ -4,6 +4,8 @@ import re
 
 import polars as pl
 
+from orthogon.errors import InputError
+
 _SAMPLE = 50
 _CLOCKS = (
     "",
@@ -14,6 +16,7 @@ _CLOCKS = (
     " %H:%M:%S%.f%#z",
     " %H:%M%#z",
 )
+_SERIAL = r"^\d{5}([.,]\d+)?$"
 _NAMED = ("%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%B-%Y")
 # Each shape has its readings. The formats within one reading may be mixed in a column.
 _SHAPES: dict[str, tuple[tuple[str, ...], ...]] = {
@@ -45,6 +48,30 @@ def as_dates(text: pl.Series) -> list[pl.Series]:
     # No country writes the month first with dots.
     settled = len(readings) == 2 and (r"\." in shape or readings[0].equals(readings[1]))
     return readings[:1] if settled else readings
+
+
+def may_be_date(cell: str) -> bool:
+    return re.match("|".join([_SERIAL, *_SHAPES]), cell) is not None
+
+
+def refuse_unclear_dates(text: pl.Series, where: str) -> None:
+    """Refuse dates that can be read two ways, or of which some are a spreadsheet's day numbers.
+
+    A spreadsheet that converted only some cells has often swapped their day and month.
+    """
+    is_serial = text.str.contains(_SERIAL)
+    readings = as_dates(text.filter(~is_serial))
+    fix = "Write them all as 2024-01-31, or --ignore the column."
+    if readings and is_serial.any():
+        raise InputError(
+            f"In {where}, column {text.name!r} mixes dates with a spreadsheet's day numbers, "
+            f"such as {text.filter(is_serial)[0]!r}. {fix}"
+        )
+    if len(readings) > 1:
+        raise InputError(
+            f"In {where}, dates such as {text.drop_nulls()[0]!r} in column {text.name!r} could have the day or "
+            f"the month first. {fix}"
+        )
 
 
 def _parse(text: pl.Series, days: tuple[str, ...]) -> pl.Series | None:

@@ -3,17 +3,25 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.columns.cells import BLANKS, GAPS, MISSING, typed, without
-from orthogon.data.columns.dates import as_dates
+from orthogon.data.columns.cells import (
+    BLANKS,
+    GAPS,
+    MISSING,
+    first_known,
+    is_finite,
+    typed,
+    without,
+)
+from orthogon.data.columns.dates import may_be_date, refuse_unclear_dates
 from orthogon.data.columns.numerals import looks_numeric
 from orthogon.data.media.paths import suffix_kind
 from orthogon.data.names import folded
 from orthogon.data.roles import CONSTANT, EMPTY, Kind, Roles
 from orthogon.data.tables import INDEX_NAME
-from orthogon.errors import InputError
 
 _ENOUGH_ROWS = 20
 _SAMPLE = 2_000
@@ -55,7 +63,7 @@ def cleaned(cells: pl.Series, where: str) -> pl.Series:
     if cells.dtype in (pl.Categorical, pl.Enum):
         cells = cells.cast(pl.String)
     if cells.dtype == pl.String:
-        longest = cells.str.len_bytes().to_frame().max().item() or 0
+        longest = np.nanmax(cells.str.len_bytes().to_numpy(), initial=0)
         fix = f"Shorten the text in column {cells.name!r}, or --ignore it."
         limits.within(longest, limits.MOST_CELL_BYTES, "bytes in a cell", where, fix)
         cells = typed(cells.to_frame(), where).to_series()
@@ -67,20 +75,14 @@ def cleaned(cells: pl.Series, where: str) -> pl.Series:
         return cells.dt.total_microseconds() / 1e6
     if cells.dtype.is_decimal() or cells.dtype == pl.Float16:
         cells = cells.cast(pl.Float64)
-    if cells.dtype.is_float() and not (finite := cells.is_finite()).all():
-        return cells.set(~finite.fill_null(True), None)
+    if cells.dtype.is_float() and not is_finite(cells):
+        return cells.set(~cells.is_finite().fill_null(True), None)
     return cells
 
 
 def _text(cells: pl.Series, where: str) -> pl.Series:
-    if (
-        as_dates(without(cells.head(_SAMPLE), MISSING))
-        and len(as_dates(without(cells, MISSING))) > 1
-    ):
-        raise InputError(
-            f"In {where}, dates such as {cells.drop_nulls()[0]!r} in column {cells.name!r} could "
-            "have the day or the month first. Write them as 2024-01-31, or --ignore the column."
-        )
+    if may_be_date(first_known(cells.drop_nulls().head(_SAMPLE))):
+        refuse_unclear_dates(without(cells, MISSING), where)
     # NA is a name where gaps are written another way, or among codes such as EU.
     is_name = cells.has_nulls() or cells.head(_SAMPLE).str.contains("^[A-Z]{2,5}$").all()
     if cells.str.contains("\u00a0", literal=True).any():
@@ -109,9 +111,10 @@ def _without_strays(cells: pl.Series, where: str) -> tuple[pl.Series, list[str]]
 def _bookkeeping(name: str, roles: Roles, has_predictions: bool) -> str | None:
     if INDEX_NAME.fullmatch(name):
         return "a saved row index"
-    if folded(name) in ("fold", "split") and (has_predictions or roles.split):
+    plain = folded(name)
+    if plain in ("fold", "split") and (has_predictions or roles.split):
         return "says how the rows were divided"
-    if has_predictions and (folded(name) in _BESIDE_PREDICTIONS or folded(name)[:5] == "prob_"):
+    if has_predictions and (plain in _BESIDE_PREDICTIONS or plain.startswith("prob_")):
         return "a model's output"
     return None
 
@@ -121,13 +124,8 @@ def _uninformative(cells: pl.Series) -> str | None:
         return f"holds {cells.dtype.base_type()} cells; give each value a column"
     if not cells.count():
         return EMPTY
-    head = cells.head(_ENOUGH_ROWS)
-    if (
-        len(cells) > 1
-        and head.n_unique() == 1
-        and not cells.has_nulls()
-        and (cells == head[:1]).all()
-    ):
+    may_be_constant = len(cells) > 1 and cells.head(_ENOUGH_ROWS).n_unique() == 1
+    if may_be_constant and cells.n_unique() == 1:
         return CONSTANT
     if suffix_kind(cells):
         return "names files that were not found"
@@ -135,9 +133,9 @@ def _uninformative(cells: pl.Series) -> str | None:
 
 
 def _identifies(cells: pl.Series) -> bool:
-    named = _ID_NAME.fullmatch(cells.name.strip()) is not None
     if not (cells.dtype.is_integer() or cells.dtype == pl.String):
         return False
+    named = _ID_NAME.fullmatch(cells.name.strip()) is not None
     head = cells.head(_SAMPLE).drop_nulls()
     if cells.count() < (3 if named else _ENOUGH_ROWS) or head.n_unique() < 0.95 * len(head):
         return False

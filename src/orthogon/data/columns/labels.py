@@ -73,16 +73,15 @@ class Classes:
     values: tuple[Any, ...]
 
     @classmethod
-    def of(cls, columns: Sequence[pl.Series], named: Iterable[str] = ()) -> "Classes":
-        """The classes in these columns, spelled as in the first that has them, and those named."""
+    def of(cls, columns: Sequence[pl.Series]) -> "Classes":
+        """The classes in these columns, spelled as in the first that has them."""
         values = [value for cells in columns for value in spellings(cells)]
-        vouched = list(named)
-        values = [value for value in values if str(value).strip() not in BLANKS] + vouched
+        values = [value for value in values if str(value).strip() not in BLANKS]
         sure = [class_key(value) for value in values if str(value).strip() not in DOUBTFUL]
         says = {truth_value(key) for key in sure}
         # Among numbers, or beside yes and no, NA marks a gap. Among other names it is a name.
         if sure and (all(map(is_number, sure)) or says == {True, False}):
-            values = [v for v in values if str(v).strip() not in DOUBTFUL or v in vouched]
+            values = [v for v in values if str(v).strip() not in DOUBTFUL]
         if says == {True, False} and len(values) == len(sure):
             values = [v for v in values if sure[0] in (class_key(v), opposite(class_key(v)))]
             values += [opposite(sure[0])]

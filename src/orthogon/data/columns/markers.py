@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from orthogon.data.columns.cells import BLANKS, numbers, refuse_cells, single_values
+from orthogon.data.columns.cells import BLANKS, numbers, refuse_cells, single_values, without
 from orthogon.data.columns.features import cleaned
 from orthogon.data.columns.labels import class_key, spellings
 from orthogon.data.dataset import NO_SPLIT
@@ -57,6 +57,7 @@ def group_codes(cells: pl.Series, where: str) -> Array:
     """Group codes from 0. A row with no group is a group of its own."""
     cells = single_values(cells, where)
     if cells.dtype == pl.String:
+        cells = without(cells, BLANKS)
         # The same codes as a rank gives, but only the distinct names are sorted.
         ranks = (
             cells.cast(pl.Enum(cells.drop_nulls().unique().sort())).to_physical().cast(pl.Int64) + 1
@@ -67,6 +68,24 @@ def group_codes(cells: pl.Series, where: str) -> Array:
     alone = codes < 0
     codes[alone] = codes.max() + 1 + np.arange(alone.sum())
     return codes
+
+
+def repeated_ids(ids: pl.Series, splits: Array | None) -> int:
+    """How many rows have the id of an earlier row of their split. Splits may each count from 0.
+
+    >>> repeated_ids(pl.Series([7, 7, 7, None, None]), np.array([0, 0, 2, 2, 2]))
+    1
+    """
+    if ids.dtype == pl.String:
+        ids = without(ids, BLANKS)
+    if (
+        ids.dtype.is_nested()
+        or ids.dtype == pl.Object
+        or ids.drop_nulls().n_unique() == ids.count()
+    ):
+        return 0
+    keys = pl.DataFrame({"id": ids, "split": 0 if splits is None else splits}).drop_nulls()
+    return keys.height - keys.n_unique()
 
 
 def row_weights(cells: pl.Series, needed: Array, where: str) -> Array:

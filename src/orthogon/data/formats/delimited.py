@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.formats.grid import HEAD_ROWS, filled, header_row, table_under
+from orthogon.data.formats.grid import empty, table_under
+from orthogon.data.formats.header import HEAD_ROWS, filled, find_header
 from orthogon.errors import InputError
 
 _SEPARATORS = "\t;,|"
@@ -28,11 +28,12 @@ def read_delimited(data: bytes, where: str) -> tuple[pl.DataFrame, str]:
     head = data[:_HEAD_BYTES].decode(errors="ignore")
     if declared := re.match(r'"?sep=([ -~\t])"?\r?\n', head):
         data, head = data[declared.end() :], head[declared.end() :]
-    separator = declared[1] if declared else _separator(head)
+    separator = declared[1] if declared else _separator(head, where)
     numbered = list(islice(_rows(head, separator, where, strict=False), HEAD_ROWS))
     if not numbered:
-        raise InputError(f"{where} is empty. It needs a row of column names, then the data.")
-    lines, header = numbered[header_row([row for _, row in numbered])]
+        raise empty(where)
+    at, header = find_header([row for _, row in numbered])
+    lines = numbered[at][0]
     limits.check_width(len(header), where)
     # Polars knows neither lone carriage returns nor a space before an opening quote.
     plain = not re.search(rf'\r(?!\n)|{re.escape(separator)} +"', head[: 1 << 16].rstrip("\r"))
@@ -48,23 +49,19 @@ def read_delimited(data: bytes, where: str) -> tuple[pl.DataFrame, str]:
     return table, separator
 
 
-def _separator(head: str) -> str:
+def _separator(head: str, where: str) -> str:
     """The separator that cuts most lines into as many cells as the header.
 
     The standard sniffer is misled by title rows and by decimal commas.
     """
 
     def agreement(separator: str) -> tuple[float, int]:
-        rows = [row for _, row in islice(_rows(head, separator, "", strict=False), HEAD_ROWS)]
-        at = header_row(rows)
-        widths = Counter(len(row) for row in rows[at:] if filled(row))
-        width = len(rows[at])
-        if width < 2:
-            return 0, 0
-        return widths[width] / len(rows) + (1 - at / len(rows)), width
+        rows = [row for _, row in islice(_rows(head, separator, where, strict=False), HEAD_ROWS)]
+        at, header = find_header(rows)
+        alike = sum(len(row) == len(header) and any(row) for row in rows[at:])
+        return (1 + (alike - at) / len(rows), len(header)) if len(header) > 1 else (0, 0)
 
-    present = [separator for separator in _SEPARATORS if separator in head]
-    scores = {separator: agreement(separator) for separator in present}
+    scores = {separator: agreement(separator) for separator in _SEPARATORS if separator in head}
     best = max(scores, key=scores.__getitem__, default=",")
     return best if scores and scores[best][0] else ","
 

@@ -1,10 +1,8 @@
 """One file to one frame, whatever its format."""
 
-import codecs
 import gzip
 import io
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -16,9 +14,10 @@ from orthogon.data.formats.workbook import read_workbook
 from orthogon.errors import InputError
 
 _BLOCK = 1 << 24
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def read_file(path: Path) -> tuple[pl.DataFrame, str | None]:
+def read_file(path: Path, sheet: str | None = None) -> tuple[pl.DataFrame, str | None]:
     """A file's table, and its separator if the cells are text that has yet to be typed.
 
     The content decides the format before the suffix does, since a suffix is often wrong.
@@ -33,8 +32,8 @@ def read_file(path: Path) -> tuple[pl.DataFrame, str | None]:
     if data.startswith(b"PAR1"):
         return pl.read_parquet(data), None
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, where), ""
-    data = as_utf8(data, where)
+        return read_workbook(data, sheet, where), ""
+    data = _as_utf8(data, where)
     suffixes = set(Path(where.lower()).suffixes)
     braced = data[:_BLOCK].lstrip().startswith((b"{", b"[")) and not suffixes & {".csv", ".tsv"}
     if data[:_BLOCK].strip() and (braced or suffixes & {".json", ".jsonl", ".ndjson"}):
@@ -42,25 +41,19 @@ def read_file(path: Path) -> tuple[pl.DataFrame, str | None]:
     return read_delimited(data, where)
 
 
-def as_utf8(data: bytes, where: str) -> bytes:
-    """Text saved as UTF-8, UTF-16 or Windows-1252, as UTF-8 without a byte-order mark.
-
-    >>> as_utf8("café".encode("utf-16"), "menu.csv").decode()
-    'café'
-    """
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in data and (data.isascii() or data.decode()):
-            return data.removeprefix(codecs.BOM_UTF8)
+def _as_utf8(data: bytes, where: str) -> bytes:
     from charset_normalizer import from_bytes
 
-    # The threshold is lifted because a table of symbols and codes looks like noise to it.
-    match = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=1).best()
+    # Judged by one letter, the first encoding that fits wins: symbols would mislead its scoring.
+    match = from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in str(match):
         raise InputError(
             f"{where} holds bytes that are not text, and is neither Parquet nor xlsx. "
             "Save it again as UTF-8."
         )
-    return str(match).encode().removeprefix(codecs.BOM_UTF8)
+    return match.output()
 
 
 def _unpacked(data: bytes, where: str) -> bytes:
@@ -86,7 +79,7 @@ def _json(data: bytes, where: str) -> pl.DataFrame:
 
 
 def _records(data: bytes, where: str) -> list[object]:
-    records = []
+    records: list[object] = []
     for number, line in enumerate(data.splitlines(), start=1):
         try:
             records += [dict(json.loads(line).items())] if line.strip() else []
@@ -94,4 +87,4 @@ def _records(data: bytes, where: str) -> list[object]:
             raise InputError(
                 f"{where}, line {number}, is not a JSON object. Write one whole object a line."
             ) from error
-    return list(records)
+    return records

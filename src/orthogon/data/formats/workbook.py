@@ -7,45 +7,58 @@ import zipfile
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.formats.grid import HEAD_ROWS, header_row, table_under
-from orthogon.errors import InputError
+from orthogon.data.formats.grid import empty, table_under
+from orthogon.data.formats.header import HEAD_ROWS, find_header
+from orthogon.data.names import match_column
+from orthogon.errors import InputError, listing, suggestion
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 
 
-def read_workbook(data: bytes, where: str) -> pl.DataFrame:
-    """The one sheet that holds a table; small sheets of notes beside it are passed over."""
-    grids = _grids(data, where)
-    # Notes are mostly one column wide, so a sheet's first column counts for little.
-    sizes = {name: grid.height * (grid.width - 0.9) for name, grid in grids.items() if grid.height}
-    if not sizes:
-        raise InputError(f"{where} is empty. It needs a row of column names, then the data.")
-    first, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)
-    if others and sizes[others[0]] * 4 > sizes[first]:
-        raise InputError(
-            f"{where} has a table on sheet {first!r} and another on {others[0]!r}. "
-            "Save the one you mean as a file of its own."
-        )
-    grid = grids[first]
-    at = header_row(grid.head(HEAD_ROWS).rows())
-    return table_under(grid.row(at), grid.slice(at + 1), where)
-
-
-def _grids(data: bytes, where: str) -> dict[str, pl.DataFrame]:
+def read_workbook(data: bytes, sheet: str | None, where: str) -> pl.DataFrame:
+    """The table on the sheet named, or on the only visible sheet that holds one."""
     import fastexcel
 
     _check_size(data, where)
-    grids = {}
     try:
         book = fastexcel.read_excel(data)
-        for name in book.sheet_names:
-            text = book.load_sheet(name, header_row=None, dtypes="string")
-            if text.visible == "visible":
-                exact = book.load_sheet(name, header_row=None, dtypes="float")
-                grids[name] = pl.DataFrame(list(map(_precise, text.to_polars(), exact.to_polars())))
+        names = book.sheet_names if sheet is None else [_named(sheet, book.sheet_names, where)]
+        texts = {name: book.load_sheet(name, header_row=None, dtypes="string") for name in names}
+        shapes = {
+            name: (text.height, text.width)
+            for name, text in texts.items()
+            if text.height and (sheet or text.visible == "visible")
+        }
+        name = _only_table(shapes, where)
+        exact = book.load_sheet(name, header_row=None, dtypes="float").to_polars()
+        grid = pl.DataFrame(list(map(_precise, texts[name].to_polars(), exact)))
     except fastexcel.FastExcelError as error:
         raise ValueError("it is not a whole xlsx workbook") from error
-    return grids
+    at, header = find_header(grid.head(HEAD_ROWS).rows())
+    return table_under(header, grid.slice(at + 1), where)
+
+
+def _named(sheet: str, names: list[str], where: str) -> str:
+    name = match_column(names, sheet, where)
+    if name is None:
+        raise InputError(f"{where} has no sheet {sheet!r}. {suggestion(sheet, names)}")
+    return name
+
+
+def _only_table(shapes: dict[str, tuple[int, int]], where: str) -> str:
+    """A sheet of one row holds a title, and a short one of one column holds notes."""
+    longest = max((rows for rows, columns in shapes.values() if columns > 1), default=0)
+    tables = [
+        name for name, (rows, columns) in shapes.items() if rows > (1 if columns > 1 else longest)
+    ] or list(shapes)
+    if not tables:
+        raise empty(where)
+    if len(tables) > 1:
+        raise InputError(
+            f"{where} has tables on the sheets {listing(tables)}. "
+            f"Name one after the file, as in {f'{where}#{tables[0]}'!r}."
+        )
+    return tables[0]
 
 
 def _precise(text: pl.Series, exact: pl.Series) -> pl.Series:

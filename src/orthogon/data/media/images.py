@@ -20,10 +20,13 @@ _PATCH = 128
 
 def read(path: str) -> Image.Image:
     """The picture as a viewer shows it: upright, on white, in 8-bit grey or colour."""
-    with Image.open(path, formats=_FORMATS) as file:
-        if file.width * file.height > MOST_PIXELS:
-            raise ValueError(f"over {MOST_PIXELS // 10**6} megapixels")
-        image = ImageOps.exif_transpose(file)
+    try:
+        with Image.open(path, formats=_FORMATS) as file:
+            if file.width * file.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            image = ImageOps.exif_transpose(file)
+    except Image.DecompressionBombError as error:
+        raise ValueError(f"over {MOST_PIXELS // 10**6} megapixels") from error
     if image.mode.startswith(("I", "F")):
         # Pillow's own conversion clips deep images to white.
         levels = np.nan_to_num(np.asarray(image, dtype=np.float32))

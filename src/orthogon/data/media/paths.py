@@ -33,7 +33,7 @@ def suffix_kind(cells: pl.Series) -> Kind | None:
     >>> suffix_kind(pl.Series(["cat/1.PNG", "dog/2.jpg"]))
     'image'
     """
-    if cells.dtype != pl.String or not cells.count():
+    if cells.dtype != pl.String or "." not in str(cells.first(ignore_nulls=True)):
         return None
     suffixes = {Path(cell[-10:]).suffix.lower() for cell in _sample(cells)}
     if "" in suffixes:

@@ -1,0 +1,88 @@
+"""Rows of totals and subtotals, told from data that merely holds such a word."""
+
+import numpy as np
+import polars as pl
+
+from orthogon.data.columns.cells import refuse_cells
+from orthogon.data.formats.header import is_figure
+from orthogon.stats.outcomes import Array
+
+_SURELY = (
+    r"(?i)(^|\s)(sub-?)?totals?[\s:]*$|^\s*sub-?total"
+    r"|^\s*(sum|summe|zwischensumme|gesamt|totale|totaal|average|mean)[\s:]*$"
+)
+_PERHAPS = rf"{_SURELY}|^\s*totals?[\s:]"
+_MOST_ADDED = 10
+_NEARLY_ALL = 0.9
+
+
+def without_totals(body: pl.DataFrame, where: str) -> pl.DataFrame:
+    """The rows that are no totals. Those that may be, inside the table, are refused.
+
+    >>> without_totals(pl.DataFrame({"a": ["x", "y", "Sum"], "n": ["1", "2", "3"]}), "").height
+    2
+    """
+    if body.is_empty() or body.width == 1:
+        return body
+    ends = enumerate(zip(body.columns, body.row(0), body.row(-1), strict=True))
+    names = [name for at, (name, *cells) in ends if at == 0 or not all(map(is_figure, cells))]
+    found = body.select(pl.col(names).str.contains(_PERHAPS).any()).row(0)
+    for name in [name for name, has_word in zip(names, found, strict=True) if has_word]:
+        body = body.filter(~_totals(body, body[name], where))
+    return body
+
+
+def _totals(body: pl.DataFrame, cells: pl.Series, where: str) -> Array:
+    perhaps, surely = (
+        cells.str.contains(words).fill_null(False).to_numpy() for words in (_PERHAPS, _SURELY)
+    )
+    at_end = np.logical_and.accumulate(perhaps[::-1])[::-1]
+    closing = at_end & surely & cells.is_first_distinct().to_numpy()
+    for rows in (perhaps, surely, closing):
+        if not rows.any() or rows[0]:
+            continue
+        is_among_numbers = cells.name == body.columns[0] and is_figure(cells[0])
+        if is_among_numbers and all(map(is_figure, cells.filter(~rows).drop_nulls().head(50))):
+            return rows
+        if _add_up(body, rows, is_sure=bool(surely[rows].all())):
+            return rows
+    if (inside := surely & ~closing).any() and _leave_gaps(body, surely):
+        fix = "That looks like a subtotal. Delete such rows; if they are data, save it as Parquet."
+        refuse_cells(cells, inside, where, fix)
+    return closing & bool(closing.any() and _leave_gaps(body, closing))
+
+
+def _leave_gaps(body: pl.DataFrame, rows: Array) -> bool:
+    """Whether all these rows are blank in a column that the others fill."""
+    is_filled = pl.all().str.strip_chars().fill_null("") != ""
+    gaps = [cells.name for cells in body.filter(rows).select(is_filled.any()) if not cells.item()]
+    others = body.select(gaps).filter(~rows).select(is_filled.mean()) if gaps else []
+    return any((share.item() or 0) > _NEARLY_ALL for share in others)
+
+
+def _add_up(body: pl.DataFrame, rows: Array, is_sure: bool) -> bool:
+    """Whether each row sums up those since the last such row, or all those above it."""
+    start = 0
+    for at in map(int, np.flatnonzero(rows)):
+        blocks = (
+            body[first : at + 1].filter(np.append(~rows[first:at], True)) for first in {start, 0}
+        )
+        if not any(_ends_in_total(block, is_sure) for block in blocks):
+            return False
+        start = at + 1
+    return True
+
+
+def _ends_in_total(block: pl.DataFrame, is_sure: bool) -> bool:
+    """Under a sure word, one sum or mean is enough; under another, most numbers must be such."""
+    names = [name for name, cell in block.row(-1, named=True).items() if is_figure(cell)]
+    if not names or block.height < 3:
+        return False
+    text = pl.col(names[:_MOST_ADDED]).str.strip_chars().str.replace(",", ".", literal=True)
+    values = block.select(text.cast(pl.Float64, strict=False))
+    above, stated = values[:-1], values[-1].to_numpy()
+    summed = pl.concat([above.sum(), above.mean()]).to_numpy()
+    agrees = np.isclose(summed, stated, rtol=1e-3, atol=0).any(axis=0)
+    # A value that another row holds too, such as 0, agrees by chance.
+    is_new = ~(above.to_numpy() == stated).any(axis=0)
+    return bool((agrees & is_new).any() and (is_sure or agrees.mean() > 0.5))
