@@ -151,6 +151,17 @@ def test_target_rows_in_dev_join_training_without_scoring_themselves():
     assert result.after.value > 0.09  # The noise in the labels allows no less.
 
 
+def test_other_labels_for_like_inputs_are_seen_as_diagnose_sees_them():
+    table = split(rings(900))
+    moved = split(rings(900, radius=0.6))["label"]
+    table = table.with_columns(label=pl.when(split="dev").then(moved).otherwise("label"))
+    result = improve(table, model="forest")
+    told = orthogon.diagnose(table, model="forest", budget="1h", jobs=1).ladder
+    assert (result.ladder_before.train_dev, result.before) == (told.train_dev, told.dev)
+    assert result.before.low > told.train_dev.high
+    assert result.steps[0].action == result.advice[0].action == "more-target-data"
+
+
 def interrupt(monkeypatch, at_round, kind):
     run, rounds = Runner.run, []
 

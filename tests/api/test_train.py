@@ -111,3 +111,35 @@ def test_images_train_a_convnet_and_an_unreadable_one_keeps_its_row(shared):
 def test_bad_options_get_one_message(cancer, options, message):
     with pytest.raises(InputError, match=message):
         orthogon.train(cancer, jobs=1, **options)
+
+
+def relabelled(n=1200):
+    """Dev has the inputs of train, and another rule for its labels."""
+    x = np.random.default_rng(0).normal(size=(n, 2))
+    is_dev = np.arange(n) % 4 == 0
+    label = np.where(is_dev, x[:, 0] + 2 * x[:, 1], x[:, 0]) > 0
+    return {"a": x[:, 0], "b": x[:, 1], "label": label, "split": np.where(is_dev, "dev", "train")}
+
+
+def leaking(n=600):
+    rng = np.random.default_rng(0)
+    age, label = rng.normal(size=n), rng.integers(2, size=n)
+    return {"age": age, "refund": label * rng.uniform(5, 9, n), "label": label}
+
+
+@pytest.mark.parametrize(
+    ("table", "first"), [(relabelled(), "data-mismatch"), (leaking(), "broken-split")]
+)
+def test_train_gives_the_ladder_and_the_verdict_of_diagnose(table, first):
+    options = {"human": "0%", "budget": "1h", "jobs": 1}
+    told = orthogon.diagnose(table, model="linear", **options)
+    result = orthogon.train(table, set="learner=linear", **options)
+    assert (result.ladder, result.verdict) == (told.ladder, told.verdict)
+    assert (result.verdict[0], result.trials) == (first, [])
+
+
+def test_no_training_row_is_lost_to_train_dev_and_shifted_rows_are_not_folded():
+    table = pl.DataFrame(relabelled()).with_columns(pl.col("a") + (pl.col("split") == "dev") * 3)
+    assert orthogon.train(table, set="learner=linear").trained_on == 900
+    with pytest.raises(InputError, match="Leave out --folds"):
+        orthogon.train(table, folds=3, jobs=1)

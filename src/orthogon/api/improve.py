@@ -12,11 +12,11 @@ from orthogon.api.command import command, current_project
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.diagnose import with_model
 from orthogon.api.marks import with_corrections
-from orthogon.api.recording import record_run
+from orthogon.api.recording import check_ledger, record_run
 from orthogon.api.result import Result
 from orthogon.data.load import load
 from orthogon.data.quantities import best_level, parse_duration, parse_gain
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError
 from orthogon.learn.encoders.embedding import with_encoder
 from orthogon.learn.runner import Runner
@@ -24,9 +24,10 @@ from orthogon.learn.saved.facts import FACTS
 from orthogon.learn.saved.folder import claim
 from orthogon.report.page import Page
 from orthogon.report.views.improve import improve_page
+from orthogon.strategy.designs import is_exchangeable
 from orthogon.strategy.improve.account import Account, account_of
 from orthogon.strategy.improve.run import Run
-from orthogon.strategy.improve.setup import is_exchangeable, problem_of, split_for_search
+from orthogon.strategy.improve.setup import start, subject_for
 from orthogon.strategy.problem import Terms
 from orthogon.strategy.request import Request
 
@@ -60,7 +61,6 @@ def improve(
     budget: str | float = "30s",
     min_gain: str | float | None = None,
     open_test: bool = False,
-    report: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -81,9 +81,8 @@ def improve(
         over: With --by: mean or worst.
         human: A human level in the metric, for the ladder's floor. Repeatable.
         budget: The wall-clock limit for all of it.
-        min_gain: The least gain for which more data is advised at the end.
+        min_gain: The least gain worth working for. Below it, more data is not advised.
         open_test: Score the final model on test.
-        report: Where to write the HTML report.
         jobs: How many trials run at once. 1 trains in this process.
         scheduler: The address of a Dask scheduler, on whose workers the trials run.
         seed: The same seed gives the same result, unless the budget cuts it short.
@@ -94,10 +93,11 @@ def improve(
     (0.0, 'no-gain', ['odd'])
     """
     deadline = time.time() + parse_duration(budget)
-    inputs = [data, str(model).rpartition(":")[0], *columns.values()]
+    check_ledger()
     if out is not None:
         claim(out)
-    given, goal = aim(load(data, y, **columns), metric, cost=cost, by=by, over=over)
+    loaded = load(data, y, **with_metric(columns, metric))
+    given, goal = aim(loaded, metric, cost=cost, by=by, over=over)
     if encoder is not None:
         # Embeddings are made once and cached, so the budget is for what follows.
         given, deadline = with_encoder(given, encoder), time.time() + parse_duration(budget)
@@ -109,21 +109,19 @@ def improve(
         min_gain=parse_gain(min_gain, goal.scale),
     )
     floor = best_level(human, goal.scale, "--human")
-    request = with_model(Request(floor=floor, open_test=open_test, terms=terms), model, given)
+    request = Request(floor=floor, open_test=open_test, terms=terms, corrected=with_corrections)
+    request = with_model(request, model, given)
     if request.predictor and not request.learner:
         raise InputError("The model can only predict. Give one that can be trained again.")
-    needs_test = open_test or current_project() is not None
-    whole = with_corrections(split_for_search(given, seed, needs_test=needs_test))
+    subject = subject_for(given, request, needs_test=open_test or current_project() is not None)
+    runner = Runner(subject.dataset, max(deadline - time.time(), 0), jobs)
+    folder = None if out is None else Path(out).expanduser()
+    run = Run(start(subject, given, goal, request, runner), limits, runner, folder)
+    result = ImproveResult(**vars(account_of(run, run.finish(), request)))
     use_folds = is_exchangeable(given)
-    problem = problem_of(whole, goal, request, use_folds)
-    runner = Runner(problem.dataset, max(deadline - time.time(), 0), jobs)
-    run = Run(
-        whole, problem, limits, runner, None if out is None else Path(out).expanduser(), inputs
-    )
-    result = ImproveResult(**vars(account_of(run, run.finish(), whole, request)))
     record_run(
         "improve",
-        whole,
+        subject.whole,
         result,
         goal,
         model=result.settings["learner"],
@@ -137,6 +135,4 @@ def improve(
         },
         looks=len(run.search.rivals),
     )
-    if report is not None:
-        result.save(report, inputs)
     return result

@@ -23,7 +23,7 @@ from orthogon.learn.tasks import Several, labelled
 from orthogon.report.page import Page
 from orthogon.report.views.study import study_page
 from orthogon.stats.metrics import default_metric
-from orthogon.strategy.improve.setup import is_exchangeable
+from orthogon.strategy.designs import is_exchangeable
 from orthogon.strategy.studies.experiment import Experiment
 from orthogon.strategy.studies.findings import Study, carried_out
 from orthogon.strategy.studies.own_stages import OwnStages
@@ -55,7 +55,6 @@ def study(
     metric: MetricChoice | None = None,
     out: str | os.PathLike[str] | None = None,
     budget: str | float = "200s",
-    report: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -76,7 +75,6 @@ def study(
         metric: The metric to judge by. Default: error, or rmse for regression.
         out: The folder to save the winner in; for multitask, a subfolder for each label.
         budget: The wall-clock limit for training, which starts once the rows are embedded.
-        report: Where to write the HTML report.
         jobs: How many trials run at once. 1 trains in this process.
         scheduler: The address of a Dask scheduler, on whose workers the trials run.
         seed: The same seed gives the same result, unless the budget cuts it short.
@@ -105,18 +103,14 @@ def study(
     setting = setting.embedded(encoder, keep=kind != "transfer")
     experiment = Experiment(setting, Runner(setting.dataset, seconds, jobs))
     found = carried_out(kind, experiment, goal, metric, origin or encoder, own)
-    inputs = [data, source, encoder, *columns.values()]
-    inputs += [str(one).rpartition(":")[0] for one in listed(stage)]
     trained = _models(experiment, found.winner) if places else {}
     for place, model in zip(places, trained.values(), strict=True):
-        write(files_of(model), place, inputs)
+        write(files_of(model), place)
     result = StudyResult(
         **vars(replace(found, out=None if out is None else str(out))), trained=trained
     )
     # The scores are of other rows or sizes than a run's, so only the looks at dev are counted.
     record_run("study", whole, result, goal, model=found.winner, dev=None, looks=len(found.arms))
-    if report is not None:
-        result.save(report, inputs)
     return result
 
 

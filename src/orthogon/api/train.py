@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
-from orthogon.analysis.finding import Skipped
+import numpy as np
+
 from orthogon.analysis.goal import MetricChoice, aim, meaning
 from orthogon.api.command import command
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.marks import with_corrections
+from orthogon.api.recording import check_ledger
 from orthogon.api.report import Report, report_on
 from orthogon.api.several import for_each_label
 from orthogon.data.load import load
 from orthogon.data.quantities import best_level, parse_duration, parse_gain
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.learn.choice import chosen_learner
 from orthogon.learn.encoders.embedding import with_encoder
 from orthogon.learn.nets.history import Epoch
@@ -24,13 +26,13 @@ from orthogon.learn.saved.folder import claim, files_of, write
 from orthogon.learn.saved.model import Model
 from orthogon.report.page import Page
 from orthogon.report.views.train import train_page
-from orthogon.strategy.examination import with_splits
+from orthogon.strategy.designs import design_for, held_out
+from orthogon.strategy.examination import untrained
 from orthogon.strategy.problem import Terms
 from orthogon.strategy.request import Request
-from orthogon.strategy.training import on_folds, on_train
+from orthogon.strategy.training import folded, learned_from, trained
 
 _NO_LIMIT = 1e6
-_UNTRIED = Skipped("remedies", "train fits one model. diagnose and improve try the remedies.")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -67,8 +69,8 @@ def train(
     budget: str | float | None = None,
     min_gain: str | float | None = None,
     open_test: bool = False,
-    report: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     seed: int = 0,
     **columns: Unpack[Columns],
 ) -> TrainResult:
@@ -81,7 +83,7 @@ def train(
         set: KNOB=VALUE, repeatable. learner= takes linear, boosting, forest, mlp, net or convnet.
         folds: Score by k-fold cross-validation, and train the saved model on all rows outside test.
         encoder: A pretrained model, by Hugging Face name or folder, that embeds the inputs.
-        metric: The metric of the ladder. Default: error, or rmse for regression.
+        metric: The metric to optimize. Default: error, or rmse for regression.
         cost: TRUTH:PREDICTED=NUMBER, the cost of one kind of mistake. Repeatable.
         by: A column of regions, over which the metric is taken.
         over: With --by: mean or worst.
@@ -89,29 +91,28 @@ def train(
         budget: The wall-clock limit for training. A net stops after its last whole epoch.
         min_gain: The least gain worth working for.
         open_test: Score the model on test too.
-        report: Where to write the HTML report.
-        jobs: How many folds are trained at once. 1 trains in this process.
-        seed: The same seed gives the same model.
+        jobs: How many trials run at once. 1 trains in this process.
+        scheduler: The address of a Dask scheduler, on whose workers the trials run.
+        seed: The same seed gives the same result, unless the budget cuts it short.
 
     >>> table = {"x": [n / 7 for n in range(60)], "label": ["low"] * 30 + ["high"] * 30}
     >>> result = train(table, set=["learner=linear", "C=100"])
     >>> result.settings, result.trained.predict({"x": [8.0]}).tolist()
     ({'C': 100}, ['high'])
     """
-    inputs = [data, *columns.values()]
+    check_ledger()
     if out is not None:
         claim(out)
-    given, goal = aim(
-        with_encoder(load(data, y, **columns), encoder), metric, cost=cost, by=by, over=over
-    )
-    whole = with_corrections(replace(with_splits(given, seed), predictions=None))
-    learner = chosen_learner(set, whole)
+    loaded = with_encoder(load(data, y, **with_metric(columns, metric)), encoder)
+    given, goal = aim(loaded, metric, cost=cost, by=by, over=over)
     request = Request(
         floor=best_level(human, goal.scale, "--human"),
         budget=_NO_LIMIT if budget is None else parse_duration(budget),
-        # One trial needs a worker only where it may have to be stopped.
-        jobs=jobs or (None if folds or budget is not None else 1),
+        # Workers are slow to start, so they are for folds and for trials that may be stopped.
+        jobs=jobs or (None if folds or scheduler or budget is not None else 1),
         open_test=open_test,
+        keep=True,
+        corrected=with_corrections,
         terms=Terms(
             seed,
             reading=reading_words(data, given, columns),
@@ -119,26 +120,27 @@ def train(
             min_gain=parse_gain(min_gain, goal.scale),
         ),
     )
-    if isinstance(learner, Net) and not folds:
+    subject = untrained(given, request)
+    rows, learner = subject.dataset, chosen_learner(set, subject.dataset)
+    if folds is not None:
+        design = folded(subject, folds, seed)
+    elif isinstance(learner, Net) and budget is not None and not scheduler:
+        # One net may take the whole budget, as it stops by itself when that ends.
         learner = replace(learner, deadline=time.time() + request.budget)
-        request = replace(request, budget=_NO_LIMIT, jobs=1)
-    if folds is None:
-        subject = on_train(whole, learner, goal, request)
+        design, request = held_out(rows, seed), replace(request, jobs=1)
     else:
-        subject = on_folds(whole, learner, goal, request, folds)
+        design = design_for(rows, given, seed)
+    request = replace(request, learner=learner)
+    subject = trained(replace(subject, name=learner.name), given, goal, design, request)
     predictor, settings = subject.predictor, dict(learner.settings)
     assert predictor is not None
-    rows = subject.dataset.take(subject.dataset.rows("dev" if folds else "train"))
+    rows = rows.take(np.sort(learned_from(design).train))
     model = Model.of(predictor, rows, {"learner": learner.name, "settings": settings, "seed": seed})
     if out is not None:
-        write(files_of(model), out, inputs)
-    found = report_on("train", subject, goal, request, meaning(cost, by, over))
-    found = replace(
-        found, skipped=[_UNTRIED if s.check == "remedies" else s for s in found.skipped]
-    )
+        write(files_of(model), out)
     net = predictor if isinstance(predictor, FittedNet) else None
-    result = TrainResult(
-        **vars(found),
+    return TrainResult(
+        **vars(report_on("train", subject, goal, request, meaning(cost, by, over))),
         settings=settings,
         trained_on=len(rows),
         history=net.history if net else [],
@@ -146,6 +148,3 @@ def train(
         out=None if out is None else str(out),
         trained=model,
     )
-    if report is not None:
-        result.save(report, inputs)
-    return result

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing import TimeoutError as WaitedTooLong
 from pathlib import Path
 from pickle import PicklingError
@@ -98,7 +99,10 @@ class Runner:
             return
         WATCHER.get()(doing, self._deadline, self.budget)
         if not self._is_warm:
-            Parallel(self.jobs, batch_size=1, max_nbytes=None)([delayed(_warm)()] * self.jobs)
+            workers = Parallel(self.jobs, return_as="generator", batch_size=1, max_nbytes=None)
+            starting = workers([delayed(_warm)()] * self.jobs)
+            _warm()  # This process reads the learners' settings, and would otherwise sit idle.
+            list(starting)
             self._deadline, self._is_warm = max(self._deadline, time.time() + self.budget / 2), True
         parallel = Parallel(
             self.jobs,
@@ -132,7 +136,8 @@ class Runner:
 
 def _warm() -> None:
     """Import before a trial's clock starts, or a worker's first trial would seem slow."""
-    import sklearn.ensemble  # noqa: F401
+    for name in ("ensemble", "linear_model", "neural_network", "feature_extraction.text", "dummy"):
+        import_module(f"sklearn.{name}")
 
 
 def _attempt(

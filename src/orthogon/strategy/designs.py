@@ -1,5 +1,6 @@
 """Which rows train and which judge, for a dataset that has its splits."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,11 @@ from orthogon.data.dataset import Dataset
 from orthogon.data.roles import SPLITS, Split
 from orthogon.data.splitting import folds, hold_out, nested_order
 from orthogon.data.splitting.sizes import usual_rows
-from orthogon.stats.outcomes import Array
+from orthogon.stats.outcomes import Array, Predictions
 from orthogon.strategy.problem import Design, Fold
 
 SMALLEST_DEV = 300  # With fewer rows than this, one dev set is too noisy, and folds are used.
+MOST_DEV = 20_000  # Trials are judged on no more rows than this.
 FOLDS = 5
 _MOST_SECOND_OPINIONS = 4
 
@@ -25,6 +27,25 @@ def k_fold(dataset: Dataset, rows: Array, seed: int, k: int = FOLDS) -> Design:
     parts = [part for part in folds(dataset, rows, k, seed) if len(part)]
     rest = (nested_order(dataset, np.setdiff1d(rows, part), seed) for part in parts)
     return Design(tuple(Fold(*pair) for pair in zip(rest, parts, strict=True)))
+
+
+def is_exchangeable(given: Dataset) -> bool:
+    """Whether any row may judge, because the user has marked none as more like real use."""
+    has_dev = given.splits is not None and len(given.rows("dev", "train-dev"))
+    return not (has_dev or given.roles.time or given.is_target is not None)
+
+
+def design_for(dataset: Dataset, given: Dataset, seed: int) -> Design:
+    """A hold-out, or folds where dev is small and the user's own table, `given`, allows them."""
+    if is_exchangeable(given) and len(dataset.rows("dev")) < SMALLEST_DEV:
+        return k_fold(dataset, np.arange(len(dataset)), seed)
+    return held_out(dataset, seed)
+
+
+def in_dev_order(said: Sequence[Predictions], design: Design) -> Predictions:
+    """Each fold's predictions, which start with its dev rows, as those of the design's dev rows."""
+    held = [one.take(np.arange(len(f.dev))) for one, f in zip(said, design.folds, strict=True)]
+    return Predictions.joined(held).take(np.concatenate([f.dev for f in design.folds]).argsort())
 
 
 def source_rows(dataset: Dataset, rows: Array) -> Array:

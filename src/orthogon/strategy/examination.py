@@ -1,6 +1,7 @@
 """From a dataset and a request to the Subject: split, train or stand in, as the case needs."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +12,14 @@ from orthogon.data.roles import Split
 from orthogon.data.splitting import make_splits
 from orthogon.errors import InputError
 from orthogon.learn.builtin import Builtin, default_learner
-from orthogon.learn.learner import Learner
+from orthogon.learn.learner import Learner, Predictor
 from orthogon.learn.runner import Runner
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Predictions
 from orthogon.strategy.baseline import Baseline, fit_baseline
-from orthogon.strategy.designs import SMALLEST_DEV, carved, held_out, k_fold
+from orthogon.strategy.designs import carved, design_for, held_out, is_exchangeable, k_fold
 from orthogon.strategy.lab import Lab
-from orthogon.strategy.problem import Problem
+from orthogon.strategy.problem import Design, Problem
 from orthogon.strategy.request import Request
 from orthogon.strategy.subject import (
     Subject,
@@ -30,7 +31,7 @@ from orthogon.strategy.subject import (
     with_predictions,
     without_test,
 )
-from orthogon.strategy.twins import differs_from_dev, train_twins
+from orthogon.strategy.twins import Twins, differs_from_dev, train_twins
 
 _FEWEST_TO_STAND_IN = 30
 _ANSWERS = re.compile(
@@ -100,29 +101,38 @@ def _stand_in(subject: Subject, metric: Metric) -> Learner:
 
 
 def _trained(given: Dataset, metric: Metric, request: Request) -> Subject:
+    subject = untrained(given, request)
+    if not request.budget:
+        return subject
+    design = design_for(subject.dataset, given, request.terms.seed)
+    has_last_rungs = bool(len(subject.whole.rows(*last_rungs(request))))
+    runner = Runner(subject.dataset, request.budget, request.jobs)
+    lab = Lab(runner, request.terms.seed, keep=has_last_rungs)
+    baseline = fit_baseline(problem_of(subject, metric, design, request), lab)
+    if not baseline:
+        return replace(subject, lab=lab)
+    predictor = lab.predictor(baseline.option, baseline.problem.design)
+    return with_last_rungs(judged(subject, given, baseline, lab), predictor, metric, request)
+
+
+def untrained(given: Dataset, request: Request, split: Dataset | None = None) -> Subject:
+    """The rows with corrected labels, for a model that is yet to be trained.
+
+    `split` is `given` with its splits, where those are not the usual ones.
+    """
     seed = request.terms.seed
-    uncorrected = with_splits(given, seed)
+    uncorrected = replace(split or with_splits(given, seed), predictions=None)
     whole = request.corrected(uncorrected)
     dataset = without_test(whole)
-    learner = request.learner or default_learner(dataset)
-    is_random = given.splits is None and given.is_target is None and not given.roles.time
-    differ = not is_random and seems_shifted(dataset, seed)
-    untrained = Subject(learner.name, whole, dataset, dataset.rows("dev"), Ladder(), differ)
-    untrained = replace(untrained, uncorrected=uncorrected)
-    if not request.budget:
-        return untrained
-    keep = request.keep or bool(len(whole.rows(*last_rungs(request))))
-    lab = Lab(Runner(dataset, request.budget, request.jobs), seed, keep)
-    is_small = is_random and len(untrained.dev) < SMALLEST_DEV and not request.keep
-    design = k_fold(dataset, np.arange(len(dataset)), seed) if is_small else held_out(dataset, seed)
-    baseline = fit_baseline(Problem(dataset, metric, learner, design, differ, request.terms), lab)
-    if not baseline:
-        return replace(untrained, lab=lab)
-    twins = None if is_random or len(design.train_dev) else train_twins(baseline, lab)
-    differ = differ or bool(twins and differs_from_dev(twins, baseline))
-    baseline = replace(baseline, problem=replace(baseline.problem, differ=differ))
-    subject = replace(untrained, differ=differ, lab=lab, twins=twins if differ else None)
-    return _judged(subject, baseline, request)
+    name = (request.learner or default_learner(dataset)).name
+    differ = not is_exchangeable(given) and seems_shifted(dataset, seed)
+    subject = Subject(name, whole, dataset, dataset.rows("dev"), Ladder(), differ)
+    return replace(subject, uncorrected=uncorrected)
+
+
+def problem_of(subject: Subject, metric: Metric, design: Design, request: Request) -> Problem:
+    learner = request.learner or default_learner(subject.dataset)
+    return Problem(subject.dataset, metric, learner, design, subject.differ, request.terms)
 
 
 def with_splits(dataset: Dataset, seed: int) -> Dataset:
@@ -153,46 +163,61 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
     return replace(carved(dataset, "dev", seed), notes=(*dataset.notes, note))
 
 
-def _judged(subject: Subject, baseline: Baseline, request: Request) -> Subject:
-    problem, scored, seed = baseline.problem, baseline.scored, request.terms.seed
+def judged(subject: Subject, given: Dataset, baseline: Baseline, lab: Lab) -> Subject:
+    """The subject once it is trained: its ladder down to dev, with twins where train differs."""
+    problem, scored = baseline.problem, baseline.scored
     design, metric = problem.design, problem.metric
     if metric.needs_probabilities and scored.dev.predictions.probabilities is None:
         raise InputError(
             f"{metric.scale.name} needs probabilities, and the model has no predict_proba. "
             "Wrap it in CalibratedClassifierCV, or choose another metric."
         )
-    source = subject.twins.outcomes if subject.twins else scored.train_dev
+    needs_twins = not (is_exchangeable(given) or len(design.train_dev) or len(design.folds) > 1)
+    twins = train_twins(baseline, lab) if needs_twins else None
+    differ = subject.differ or bool(twins and differs_from_dev(twins, baseline))
+    twins = twins if differ else None
+    source = twins.outcomes if twins else scored.train_dev
+    rows = np.concatenate([design.dev, twins.design.dev if twins else design.train_dev])
     said = Predictions.joined([scored.dev.predictions, source.predictions])
-    rows = np.concatenate([design.dev, subject.train_dev])
-    dataset = with_predictions(problem.dataset, rows, said)
     ladder = Ladder(
-        train=metric.estimate(scored.train, seed),
-        train_dev=metric.estimate(source, seed) if len(source) else None,
-        dev=metric.estimate(scored.dev, seed),
+        train=metric.estimate(scored.train, lab.seed),
+        train_dev=metric.estimate(source, lab.seed) if len(source) else None,
+        dev=metric.estimate(scored.dev, lab.seed),
     )
-    predictor = subject.lab.predictor(baseline.option, design) if subject.lab else None
+    return replace(
+        subject,
+        dataset=with_predictions(problem.dataset, rows, said),
+        dev=design.dev,
+        ladder=ladder,
+        differ=differ,
+        is_trained_here=True,
+        baseline=replace(baseline, problem=replace(problem, differ=differ)),
+        lab=lab,
+        twins=twins,
+        notes=(*baseline.notes, *_notes(design, twins)),
+    )
+
+
+def with_last_rungs(
+    subject: Subject, predictor: Predictor | None, metric: Metric, request: Request
+) -> Subject:
+    """The subject with its trained model, and that model's scores on test and live."""
+    ladder, seed = subject.ladder, request.terms.seed
     if predictor and len(rows := subject.whole.rows(*last_rungs(request))):
         last = predicted_by(predictor, subject.whole, rows)
         test, live = rung(last, "test", metric, seed), rung(last, "live", metric, seed)
         ladder = replace(ladder, test=test, live=live)
-    notes = list(baseline.notes)
-    if subject.twins:
-        notes.append(
-            f"Train and dev differ, so {len(source):,} training rows served as train-dev, each "
-            "scored by a copy of the model that was trained without it."
+    return replace(subject, ladder=ladder, predictor=predictor)
+
+
+def _notes(design: Design, twins: Twins | None) -> Iterator[str]:
+    if twins:
+        yield (
+            f"Train and dev differ, so {len(twins.outcomes):,} training rows served as train-dev, "
+            "each scored by a copy of the model that was trained without it."
         )
     if len(design.folds) > 1:
-        notes.append(
-            f"The data is too small for one dev set, so dev is {len(design.folds)}-fold "
-            f"cross-validation over the {len(design.dev):,} rows outside test."
+        yield (
+            f"Dev is {len(design.folds)}-fold cross-validation over the {len(design.dev):,} rows "
+            "outside test."
         )
-    return replace(
-        subject,
-        dataset=dataset,
-        dev=design.dev,
-        ladder=ladder,
-        is_trained_here=True,
-        baseline=baseline,
-        predictor=predictor,
-        notes=tuple(notes),
-    )

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from orthogon.data.atomic import replacing
+from orthogon.data.atomic import check_place, replacing
 from orthogon.errors import InputError
 from orthogon.learn.saved.check import answered, still_agrees
 from orthogon.learn.saved.model import Model
@@ -38,11 +38,7 @@ def claim(path: str | os.PathLike[str]) -> None:
             raise InputError(
                 f"{path} exists, and is not a model that this orthogon wrote. Choose another --out."
             ) from error
-    parent = next(place for place in folder.absolute().parents if place.exists())
-    if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise InputError(
-            f"Cannot write {path}, as {parent} does not allow it. Choose another --out."
-        )
+    check_place(path)
 
 
 def files_of(model: Model) -> dict[str, bytes]:
@@ -62,12 +58,10 @@ def files_of(model: Model) -> dict[str, bytes]:
     return {**files, _MANIFEST: json.dumps(manifest, indent=2, default=repr).encode()}
 
 
-def write(
-    files: Mapping[str, bytes], path: str | os.PathLike[str], inputs: Iterable[object] = ()
-) -> None:
+def write(files: Mapping[str, bytes], path: str | os.PathLike[str]) -> None:
     """Put these files in the place of any earlier model's. Other files in its folder stay."""
     folder = Path(path).expanduser()
-    with replacing(folder, inputs) as draft:
+    with replacing(folder) as draft:
         if folder.is_dir():
             shutil.copytree(folder, draft, True, lambda at, _: _OURS if Path(at) == folder else ())
         draft.mkdir(exist_ok=True)

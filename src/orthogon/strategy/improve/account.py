@@ -18,6 +18,8 @@ from orthogon.strategy.problem import Problem
 from orthogon.strategy.request import Request
 from orthogon.strategy.subject import predicted_by, rung
 
+_OUR_RUNGS = ("score-train", "add-train-dev")  # `diagnose` measures these without the user.
+
 
 @dataclass(frozen=True)
 class Account:
@@ -52,10 +54,11 @@ class Account:
     estimator: Any = field(metadata={"json": "omit"})
 
 
-def account_of(run: Run, ending: Ending, whole: Dataset, request: Request) -> Account:
+def account_of(run: Run, ending: Ending, request: Request) -> Account:
     search, problem, model = run.search, run.bench.problem, ending.model
     metric, seed, audit = problem.metric, request.terms.seed, run.start.audit
-    first = replace(run.before, floor=request.floor)
+    began, whole = run.start.subject, run.start.subject.whole
+    first = replace(run.before, floor=request.floor, train_dev=began.ladder.train_dev)
     after = search.referee.corrected(search.best, search.rivals)
     ladder = replace(ladder_of(search.best, run.bench), floor=request.floor, dev=after)
     if request.open_test and len(test := whole.rows("test")):
@@ -63,7 +66,7 @@ def account_of(run: Run, ending: Ending, whole: Dataset, request: Request) -> Ac
         ladder = replace(ladder, test=rung(scored, "test", metric, seed))
     context = Context(problem.differ)
     reading = read(ladder, metric.scale, context)
-    to_measure = [a for a in on_measurement(ladder, reading, context) if a.action != "score-train"]
+    to_measure = [a for a in on_measurement(ladder, reading, context) if a.action not in _OUR_RUNGS]
     fixes = [
         Advice.of("fix-split", finding.message, how=str(finding.details["fix"]))
         for finding in audit.findings
@@ -86,7 +89,7 @@ def account_of(run: Run, ending: Ending, whole: Dataset, request: Request) -> Ac
         advice=fixes + advice if audit.is_broken else advice + fixes,
         findings=audit.findings,
         skipped=reading.skipped + [Skipped(how, why) for how, why in run.bench.errors.items()],
-        notes=[*whole.notes, *run.start.notes, *_notes(run, ending, whole, request)],
+        notes=[*whole.notes, *began.notes, *_notes(run, ending, whole, request)],
         scale=metric.scale,
         trained=model,
         estimator=model.predictor.model if isinstance(model.predictor, UserPredictor) else None,

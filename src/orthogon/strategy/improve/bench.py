@@ -9,6 +9,7 @@ from orthogon.learn.learner import Learner, Predictor, Tunable
 from orthogon.learn.runner import Attempt, Runner, Trial
 from orthogon.learn.synthesis.rows import Augmented, Synthesized
 from orthogon.stats.outcomes import Array, Predictions
+from orthogon.strategy.designs import in_dev_order
 from orthogon.strategy.problem import Fold, Option, Problem
 
 _MOST_SEEN = 2000
@@ -140,9 +141,8 @@ class Bench:
         if len(said) < len(folds) or predictor is None:
             self.ran_out |= move.how not in self.errors
             return
-        held = [part.take(np.arange(len(fold.dev))) for part, fold in zip(said, folds, strict=True)]
         self.records[move.how] = Record(
-            Predictions.joined(held).take(np.argsort(np.concatenate([f.dev for f in folds]))),
+            in_dev_order(said, self.problem.design),
             said[0].take(len(folds[0].dev) + np.arange(len(self.seen_rows))),
             float(np.median([attempt.seconds for attempt in attempts])),
             self.measure(predictor),

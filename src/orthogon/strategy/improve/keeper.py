@@ -1,11 +1,10 @@
 """Keeps the best model so far, and the trials behind it, in the output folder."""
 
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from threading import Thread
+from typing import Any
 
 from orthogon.data.atomic import replacing
 from orthogon.learn.saved import folder
@@ -23,11 +22,15 @@ class Keeper:
     """
 
     out: Path | None
-    inputs: Sequence[object]
     mark: str
     refusal: str | None = None
     _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
-    _writes: list[Future[None]] = field(default_factory=list)
+    _writes: list[Future[Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.out:
+            # skops is slow to import. Left until the last write, that could outlast the budget.
+            self._writes.append(self._thread.submit(import_module, "skops.io"))
 
     def keep(self, model: Model | None, memory: Memory, *, is_foreign: bool = False) -> None:
         """Store a new best model with the memory, or the memory alone."""
@@ -49,33 +52,10 @@ class Keeper:
         if model:
             self.refusal = refusal(model) if is_foreign else None
         if model and not self.refusal:
-            folder.write({**folder.files_of(model), folder.SEARCH: trials}, out, self.inputs)
+            folder.write({**folder.files_of(model), folder.SEARCH: trials}, out)
         elif (out / folder.SEARCH).exists():
             with replacing(out / folder.SEARCH) as draft:
                 draft.write_bytes(trials)
-
-
-def load_while_workers_start(jobs: int) -> None:
-    """skops is slow to import. Left until the first write, that could outlast the budget.
-
-    What the search itself needs is imported first, so that two threads never import one module;
-    the rest follows beside the first trials, if those run in other processes.
-    """
-    from joblib import Parallel, delayed
-
-    parallel = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
-    starting = parallel([delayed(_import)("sklearn.ensemble")] * jobs)
-    for name in ("ensemble", "linear_model", "neural_network", "feature_extraction.text", "dummy"):
-        _import(f"sklearn.{name}")
-    list(starting)
-    rest = Thread(target=_import, args=["skops.io"])
-    rest.start()
-    if jobs == 1:
-        rest.join()
-
-
-def _import(name: str) -> None:
-    import_module(name)
 
 
 def refusal(model: Model) -> str | None:

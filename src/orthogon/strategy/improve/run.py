@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from orthogon.data.dataset import Dataset
 from orthogon.errors import InputError
 from orthogon.learn.encoders.learners import self_contained
 from orthogon.learn.learner import Predictor
@@ -19,14 +18,14 @@ from orthogon.stats.limits import Judged, Limit, judge
 from orthogon.strategy.advice import Advice
 from orthogon.strategy.improve.bench import Bench, Entry
 from orthogon.strategy.improve.candidates import Candidate, Referee
-from orthogon.strategy.improve.keeper import Keeper, load_while_workers_start, refusal
+from orthogon.strategy.improve.keeper import Keeper, refusal
 from orthogon.strategy.improve.memory import Memory, fingerprint, recall
 from orthogon.strategy.improve.opening import opening
 from orthogon.strategy.improve.outlook import outlook
 from orthogon.strategy.improve.refit import assembled, recipe_of, refit
 from orthogon.strategy.improve.search import Search
-from orthogon.strategy.improve.setup import start
-from orthogon.strategy.problem import Design, Problem
+from orthogon.strategy.improve.setup import Start
+from orthogon.strategy.problem import Design
 
 Stop = Literal["no-gain", "budget", "interrupted"]
 
@@ -43,35 +42,26 @@ class Ending:
 
 
 class Run:
-    """Making one trains the starting model, and reads what an earlier run left in `out`."""
+    """Making one reads what an earlier run left in `out`, and judges the start on every fold."""
 
     def __init__(
-        self,
-        whole: Dataset,
-        problem: Problem,
-        limits: Sequence[Limit],
-        runner: Runner,
-        out: Path | None,
-        inputs: Sequence[object],
+        self, start: Start, limits: Sequence[Limit], runner: Runner, out: Path | None
     ) -> None:
-        if out:
-            load_while_workers_start(runner.jobs)
-        self.start, self.limits = start(whole, problem, runner), limits
+        self.start, self.limits, problem = start, limits, start.problem
         self._facts = sorted({limit.name for limit in limits if not limit.metric})
-        first = self.start.first.predictor
+        first = start.first.predictor
         assert first is not None
         self._blank = Model.of(first, problem.dataset, {"learner": problem.learner.name})
-        self.keeper = Keeper(out, inputs, fingerprint(self.start, self._facts))
+        self.keeper = Keeper(out, fingerprint(start, self._facts))
         memory = recall(out / SEARCH, self.keeper.mark) if out else Memory()
-        now = self.start.problem
 
         def bench_for(design: Design) -> Bench:
             records = memory.records if len(design.folds) == memory.folds else {}
-            return Bench(replace(now, design=design), runner, self._measure, dict(records))
+            return Bench(replace(problem, design=design), runner, self._measure, dict(records))
 
-        others = problem.design.folds[1 : memory.folds or len(now.design.folds)]
-        design = replace(now.design, folds=(now.design.folds[0], *others))
-        opened = opening(self.start, design, bench_for)
+        others = start.others[: memory.folds - 1 if memory.folds else start.affordable]
+        design = replace(problem.design, folds=(*problem.design.folds, *others))
+        opened = opening(start, design, bench_for)
         self.bench, self.before = opened.bench, opened.before
         self.resumed = len(memory.records) * (len(self.bench.problem.design.folds) == memory.folds)
         self.search = Search(self.bench, Referee(self.bench.problem, limits), opened.entry)

@@ -107,7 +107,7 @@ class Search:
         if can_decide and any(goal and not goal.needs_probabilities for goal in goals):
             candidate = self.referee.candidate(replace(self.best.makeup, is_decided=True))
             what = "Choosing the decision threshold for the goal"
-            self._judge([_Offer("set-threshold", what, "", candidate)])
+            self._judge([_Offer("move-threshold", what, "", candidate)])
 
     def _reserve(self) -> float:
         """The time to refit the best model, or the blend that would be chosen now."""

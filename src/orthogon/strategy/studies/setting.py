@@ -14,12 +14,11 @@ from orthogon.errors import InputError
 from orthogon.learn.encoders.embedding import with_encoder
 from orthogon.learn.tasks import Label, is_known
 from orthogon.stats.outcomes import Array
-from orthogon.strategy.designs import FOLDS, SMALLEST_DEV, held_out, k_fold
+from orthogon.strategy.designs import FOLDS, MOST_DEV, SMALLEST_DEV, held_out, k_fold
 from orthogon.strategy.examination import with_splits
 from orthogon.strategy.problem import Design, Fold
 
 _MOST_SIZES = 4
-_MOST_DEV = 20_000
 # Where each row passes through a large model: the most to train on and to judge by, and the folds.
 _MOST_TEXTS, _MOST_FILES, _COSTLY_FOLDS = 1000, 500, 4
 _FEWEST_ROWS = 20
@@ -71,7 +70,7 @@ def setting_for(
 ) -> Setting:
     """Choose the rows, from tasks that have their splits. With few, every row judges in turn."""
     first, notes = tasks[0], []
-    most_dev, k = _MOST_DEV, FOLDS
+    most_dev, k = MOST_DEV, FOLDS
     if is_costly:
         most_dev, k = _MOST_FILES if media_columns(first) else _MOST_TEXTS, _COSTLY_FOLDS
         most_train = most_train or most_dev
