@@ -217,6 +217,7 @@ def test_folds_cover_all_rows_or_all_but_test():
         ({"time": "t", "span": 40}, "Shorten --span"),
         ({"folds": 1}, "2 folds or more"),
         ({"folds": 5, "group": "g"}, "has 2"),
+        ({"folds": 5, "time": "g"}, "as many different times"),
         ({"keep": {"id": [1], "split": ["dev"]}}, "--id"),
         ({"keep": {"t": [777], "split": ["dev"]}, "id": "t"}, "same data"),
         ({"keep": {"t": [7, 7], "split": ["dev", "test"]}, "id": "t"}, "two splits"),

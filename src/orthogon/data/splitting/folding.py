@@ -10,6 +10,7 @@ from orthogon.data.splitting.dealing import FREE
 from orthogon.data.splitting.layout import Layout, lay_out
 from orthogon.data.splitting.plan import Plan
 from orthogon.data.splitting.sizes import DEV, TRAIN, apportion
+from orthogon.data.splitting.timeline import times_of
 from orthogon.data.splitting.units import units_of
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
@@ -24,16 +25,17 @@ def exact_folds(
     """Just `k` folds of these rows, or an error that says what stands in the way."""
     if k < 2:
         raise InputError(f"Cross-validation takes 2 folds or more, not {k}.")
-    groups = (
-        len(rows) if dataset.groups is None else np.count_nonzero(np.bincount(dataset.groups[rows]))
-    )
-    if groups >= k:
+    what, most = "different rows", len(rows)
+    if dataset.groups is not None:
+        what, most = "separate groups", int(np.count_nonzero(np.bincount(dataset.groups[rows])))
+    if dataset.roles.time and (times := len(np.unique(times_of(dataset, rows)))) < min(most, k):
+        what, most = "different times", times
+    if most >= k:
         parts = divide(dataset, rows, apportion(len(rows), np.ones(k)), seed, plan.labels, kept)
-        if (groups := sum(len(part) > 0 for part in parts)) == k:
+        if (most := sum(len(part) > 0 for part in parts)) == k:
             return parts
-    what = "different rows" if dataset.groups is None else "separate groups"
     raise InputError(
-        f"{k} folds need as many {what}, and {dataset.name} has {groups}. Ask for fewer folds."
+        f"{k} folds need as many {what}, and {dataset.name} has {most}. Ask for fewer folds."
     )
 
 
