@@ -82,6 +82,11 @@ def test_a_decay_does_not_hide_a_rate_too_low():
     assert judge(loss=loss, val_loss=loss, learning_rate=rate).verdict[0] == "rate-too-low"
 
 
+def test_a_penalty_that_raises_both_losses_is_not_overfitting():
+    rise = 0.56 - 0.03 * FALL
+    assert judge(loss=[0.6, *rise[1:]], val_loss=[0.5, *rise[1:]]).verdict == ["underfitting"]
+
+
 def test_high_accuracy_rules_out_underfitting():
     train, held = SHAPES["underfitting"]
     assert judge(loss=train, val_loss=held, accuracy=[0.99] * 40).verdict == ["converged"]

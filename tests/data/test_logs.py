@@ -84,6 +84,13 @@ def test_a_loss_that_gives_out_ends_in_nan(spelling):
     assert math.isnan(log.train.y[-1])
 
 
+def test_a_log_that_ends_between_the_two_losses_has_not_given_out():
+    text = "epoch,loss,val_loss\n1,0.9,0.8\n2,0.7,0.6\n3,0.6,"
+    log = read(text)
+    assert points(log.validation) == {1: 0.8, 2: 0.6} and "unfinished" in log.notes[0]
+    assert math.isnan(read(text + "\n4,0.5,").validation.y[-1])
+
+
 def test_validating_now_and_then_is_not_giving_out():
     rows = [f"{epoch},{1 / epoch},{'NA' if epoch % 3 else 0.5}" for epoch in range(1, 9)]
     assert points(read("\n".join(["epoch,loss,val_loss", *rows])).validation) == {3: 0.5, 6: 0.5}

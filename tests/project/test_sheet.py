@@ -81,3 +81,21 @@ def test_another_table_s_sheet_is_refused_and_the_data_is_never_overwritten(tabl
 def test_a_review_trains_nothing_without_a_budget(table):
     with pytest.raises(orthogon.InputError, match="needs a larger --budget"):
         orthogon.review(table().drop("prediction"), export="sheet.csv", budget=0)
+
+
+def test_an_export_never_replaces_work_that_was_not_imported(table):
+    orthogon.review(table(), import_={"id": [1], "tags": ["dark"]}, export="sheet.csv")
+    orthogon.review(table(), import_={"id": [1], "tags": ["blurry"]}, export="sheet.csv")
+    for column, text in (("corrected", "dgo"), ("tags", "far")):
+        pl.read_csv("sheet.csv").with_columns(pl.lit(text).alias(column)).write_csv("filled.csv")
+        with pytest.raises(orthogon.InputError, match="holds marks that this project lacks"):
+            orthogon.review(table(), export="filled.csv")
+        assert set(pl.read_csv("filled.csv")[column]) == {text}
+    orthogon.review(table(), import_="filled.csv")
+    orthogon.review(table(), export="filled.csv")
+
+
+def test_a_tag_is_one_tag_in_any_case(table):
+    sheet = {"id": range(4), "tags": ["Blurry", "blurry", "blurry; BLURRY", "dark"]}
+    ceilings = orthogon.review(table(), import_=sheet).summary.ceilings
+    assert [(each.tag, each.rows) for each in ceilings] == [("blurry", 3), ("dark", 1)]

@@ -1,5 +1,6 @@
 """What each kind of error costs: a tag's share of the errors reviewed caps what fixing it gains."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -98,8 +99,7 @@ def tag_summary(
 
     said = predictions.values[seen]
     is_mended = _mended(dataset, said, [marks[row] for row in rows[seen]])
-    tagged = [set(marks[row].tags) for row in rows[seen]]
-    flags = {tag: np.array([tag in tags for tags in tagged]) for tag in set().union(*tagged)}
+    flags = _flags([marks[row] for row in rows[seen]])
     ceilings = []
     for tag, has in (flags | ({WRONG_LABEL: is_mended} if is_mended.any() else {})).items():
         shown = examples(dataset, rows[seen[has]][:_EXAMPLES], said[has][:_EXAMPLES])
@@ -123,6 +123,15 @@ def _representing(mass: Array, seen: Array, strata: Array | None) -> tuple[Array
     whole, reviewed = np.bincount(strata, mass), np.bincount(strata[seen], mass[seen])
     stands_for = mass[seen] * whole[strata[seen]] / reviewed[strata[seen]]
     return stands_for, float(stands_for.sum() / mass.sum())
+
+
+def _flags(marks: list[Mark]) -> dict[str, Array]:
+    """Which marks have each tag. Its case does not matter, and its commonest spelling names it."""
+    names: dict[str, str] = {}
+    for tag, _ in Counter(tag for mark in marks for tag in mark.tags).most_common():
+        names.setdefault(tag.casefold(), tag)
+    tagged = [set(map(str.casefold, mark.tags)) for mark in marks]
+    return {tag: np.array([key in tags for tags in tagged]) for key, tag in names.items()}
 
 
 def _mended(dataset: Dataset, said: Array, marks: list[Mark]) -> Array:

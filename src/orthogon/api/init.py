@@ -10,7 +10,7 @@ from orthogon.api.command import standalone
 from orthogon.api.result import Result
 from orthogon.data.atomic import replacing
 from orthogon.data.quantities import parse_duration, parse_level
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError
 from orthogon.project.settings import FILE_NAME, PATHS, SPLIT_FILES, checked
 from orthogon.project.template import settings_text
@@ -111,8 +111,9 @@ def _try_out(options: Mapping[str, Any], columns: Columns) -> None:
             parse_level(level, scale, "--human")
     if options.keys() & {"data", *SPLIT_FILES} and not isinstance(options.get("label"), list):
         from orthogon.analysis.goal import aim
-        from orthogon.data.load import load
+        from orthogon.api.loading import load_any
 
-        dataset = load(options.get("data"), needs_label="label" in options, **columns)
+        reading = with_metric(columns, options.get("metric"))
+        dataset, _ = load_any(options.get("data"), None, reading, "label" in options)
         if dataset.roles.label:
             aim(dataset, **{key: options.get(key) for key in ("metric", "cost", "by", "over")})

@@ -1,7 +1,6 @@
 """`review`: a local page for tagging errors and correcting labels."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -122,7 +121,7 @@ def review(
         if imported.lost:
             notes.append(f"Not in {dataset.name}, so skipped: {count(imported.lost, 'row')}.")
     if export is not None:
-        done.append(_export(desk, export, [data, y, annotations, import_, *columns.values()]))
+        done.append(_export(desk, export))
     if not done:
         from orthogon.report.review.server import serve
 
@@ -179,12 +178,16 @@ def _start_project(root: Path) -> str:
     return f"Started a project in {root} to keep the review: see {FILE_NAME} and .orthogon/."
 
 
-def _export(desk: "Desk", path: str | os.PathLike[str], inputs: Sequence[object]) -> str:
+def _export(desk: "Desk", path: str | os.PathLike[str]) -> str:
     from orthogon.data.tables import write_table
-    from orthogon.project.sheet import to_sheet
+    from orthogon.project.sheet import holds_other_work, to_sheet
 
+    if holds_other_work(path, desk.book):
+        raise InputError(
+            f"{path} holds marks that this project lacks. --import it, or choose another name."
+        )
     sheet = to_sheet(desk)
-    write_table(sheet, path, inputs, escape=True)
+    write_table(sheet, path, escape=True)
     return f"Wrote {count(sheet.height, 'row')} to {path}."
 
 

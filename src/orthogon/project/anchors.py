@@ -99,6 +99,18 @@ def locate(signature: Signature, dataset: Dataset, anchors: Sequence[Anchor]) ->
     return [[*_copies(one, near)[one.copy :], NOWHERE][0] for one, near in found]
 
 
+def handles(
+    signature: Signature, dataset: Dataset, anchors: Sequence[Anchor]
+) -> dict[str, set[str]]:
+    """By column, the texts of which a row must hold one to be an anchor's. Empty if none can."""
+    if key := _id_column(signature, dataset):
+        return {key: {anchor.id for anchor in anchors}}
+    if signature.id or _shared(signature, dataset) != signature.columns:
+        return {}
+    names = signature.columns[:_COLUMNS_BESIDE_AN_ID]
+    return {name: {anchor.cells[name] for anchor in anchors} for name in names}
+
+
 def _id_column(signature: Signature, dataset: Dataset) -> str | None:
     return signature.id and (signature.id if signature.id in dataset.frame else dataset.roles.id)
 

@@ -86,6 +86,9 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 def _version(ledger: sqlite3.Connection, root: Path) -> int:
     version: int = ledger.execute("PRAGMA user_version").fetchone()[0]
+    # SQLite would read the missing end of its last page as zeros.
+    if (root / LEDGER).stat().st_size % ledger.execute("PRAGMA page_size").fetchone()[0]:
+        raise sqlite3.DatabaseError("it is cut short")
     if version > VERSION:
         raise InputError(
             f"The ledger {root / LEDGER} has version {version}, and this orthogon reads up to "

@@ -16,6 +16,7 @@ from orthogon.project.anchors import (
     Anchor,
     Signature,
     anchors_of,
+    handles,
     locate,
     recognises,
     signature_of,
@@ -118,6 +119,18 @@ def corrections_by_table(root: Path) -> dict[int, tuple[str, int]]:
             marks = {at: m for edit in _edits(ledger, number).values() for at, m in edit.items()}
             if total := sum(mark.corrected is not None for mark in marks.values()):
                 found[number] = signature.name, total
+    return found
+
+
+def corrected_cells(root: Path, dataset: Dataset) -> list[dict[str, set[str]]]:
+    """For each corrected table that this may be, the cells by which its anchors are looked up."""
+    found = []
+    with reading(root) as ledger:
+        for number, signature in _signatures(ledger):
+            marks = {at: m for edit in _edits(ledger, number).values() for at, m in edit.items()}
+            own = [Anchor(**json.loads(at)) for at, mark in marks.items() if mark.corrected]
+            if own and (cells := handles(signature, dataset, [*signature.witnesses, *own])):
+                found.append(cells)
     return found
 
 

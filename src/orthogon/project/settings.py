@@ -1,6 +1,8 @@
 """orthogon.toml: finding it, checking it, and the options that it holds."""
 
+import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,6 +28,7 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "more_data": ((int, float), "a number"),
     **dict.fromkeys(["seed", "jobs", "more_target_data"], ((int,), "a whole number")),
 }
+_LEAST = {"seed": 0, "jobs": 1}
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,13 @@ def find_project() -> Project | None:
         return None
     path = root / FILE_NAME
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
-        raise InputError(f"{path} cannot be read: {error}. It must be TOML, in UTF-8.") from error
+        content = path.read_bytes()
+        table = tomllib.loads(content.decode(json.detect_encoding(content)))
+    except (ValueError, RecursionError, OSError) as error:
+        raise InputError(
+            f"{path} cannot be read: {error}. It must be whole TOML in UTF-8, with text in "
+            "straight quotes and / in paths."
+        ) from error
     options = checked(table, str(path))
     return Project(root, {key: _from_here(root, key, value) for key, value in options.items()})
 
@@ -59,21 +66,34 @@ def checked(table: Mapping[str, object], where: str) -> dict[str, object]:
     """
     options: dict[str, object] = {}
     for written, value in table.items():
-        key = written.replace("-", "_")
+        key = written.lower().replace("-", "_")
         if isinstance(value, dict):
             raise InputError(f"{where} has a section [{written}]. Put its options at the top.")
         if key not in _KINDS:
             raise InputError(
-                f"{where} has an unknown option {written!r}. {suggestion(key, _KINDS)}"
+                f"{where} has an unknown option {written!r}. {suggestion(key, _KINDS)} "
+                "If a newer orthogon wrote it, upgrade."
             )
         if key in options:
             raise InputError(f"{where} sets {key!r} twice. Keep one.")
-        kinds, wanted = _KINDS[key]
-        items = value if isinstance(value, list) else []
-        if type(value) not in kinds or any(type(item) not in set(kinds) - {list} for item in items):
+        if wanted := _wanted(key, value):
             raise InputError(f"{where} has {written} = {value!r}. It must be {wanted}.")
         options[key] = value
     return options
+
+
+def _wanted(key: str, value: object) -> str | None:
+    """What the value should have been, if it is not that."""
+    kinds, wanted = _KINDS[key]
+    items = value if isinstance(value, list) else [value]
+    if type(value) not in kinds or any(type(item) not in set(kinds) - {list} for item in items):
+        return wanted
+    if key in _LEAST and isinstance(value, int) and value < _LEAST[key]:
+        return f"{wanted} from {_LEAST[key]}"
+    # In double quotes, the \t of a Windows path is a tab.
+    if _names_a_file(key, value) and re.search(r"[\x00-\x1f]", str(value)):
+        return "a path with / in place of each backslash"
+    return None
 
 
 def _names_a_file(key: str, value: object) -> bool:
@@ -84,8 +104,11 @@ def _names_a_file(key: str, value: object) -> bool:
 
 
 def _from_here(root: Path, key: str, value: object) -> object:
-    if not _names_a_file(key, value):
+    if isinstance(value, list):
+        return [_from_here(root, key, item) for item in value]
+    is_local_encoder = key == "encoder" and os.path.isdir(root / str(value))  # noqa: PTH112
+    if not (_names_a_file(key, value) or is_local_encoder):
         return value
-    path = Path(str(value)).expanduser()
+    path = os.path.expanduser(str(value).replace("\\", "/"))  # noqa: PTH111
     # Relative, so that brackets or stars in the project's own path are never read as a glob.
-    return str(Path(os.path.relpath(root)) / path)
+    return str(Path(os.path.relpath(root), path))

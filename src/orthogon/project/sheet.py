@@ -1,5 +1,6 @@
 """A review as a sheet, to be worked on in a spreadsheet or handed to a colleague."""
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from orthogon.errors import InputError
 from orthogon.project.corrections import label_value
 from orthogon.project.desk import TAG_SEPARATOR, Desk, checked_mark
 from orthogon.project.fingerprints import hashes, input_hashes, label_texts, told_apart
+from orthogon.project.marks import Markbook
 from orthogon.stats.outcomes import Array
 
 _COLUMNS = ("id", "split", "label", "prediction", "reviewed", "tags", "corrected", "note", "key")
@@ -54,27 +56,50 @@ def from_sheet(source: Source, dataset: Dataset) -> Imported:
     """The marks in a sheet. Its rows are found by `key`, or in a hand-made sheet by `id`."""
     table = read_table(source, raw=True)
     where = source_name(source).replace("the data", "the sheet")
+    sheet = _columns(table, where)
+    rows, is_marked = _rows(sheet, table, dataset, where), _is_marked(sheet)
+    marks = {}
+    for line in np.flatnonzero(is_marked & (rows >= 0)).tolist():
+        row, (tags, note, corrected) = int(rows[line]), sheet["tags", "note", "corrected"].row(line)
+        try:
+            marks[row] = checked_mark(dataset, row, [tags], note, corrected)
+        except InputError as error:
+            raise InputError(f"In {where}, row {line + 1:,}: {error}") from error
+    return Imported(marks, int(is_marked.sum()) - len(marks))
+
+
+def holds_other_work(path: str | os.PathLike[str], book: Markbook) -> bool:
+    """Whether a file is a sheet with marks that the ledger never had."""
+    try:
+        sheet = _columns(read_table(path, raw=True), source_name(path))
+    except InputError:
+        return False
+    if not _is_marked(sheet).any():
+        return False
+    try:
+        found = from_sheet(path, book.dataset)
+    except InputError:
+        return True
+    edits = book.edits().values()
+    is_known = (any(edit.get(row) == mark for edit in edits) for row, mark in found.marks.items())
+    return bool(found.lost) or not all(is_known)
+
+
+def _columns(table: pl.DataFrame, where: str) -> pl.DataFrame:
+    """Every column of a sheet as text. Without `reviewed`, each row counts as reviewed."""
     names = {name: match_column(table.columns, name, where) for name in _COLUMNS}
     if not (names["tags"] or names["corrected"]):
         raise InputError(f"{where} has no column 'tags' or 'corrected'. Start from an --export.")
     sheet = pl.DataFrame({name: _cells(table, found) for name, found in names.items()})
-    rows = _rows(sheet, table, dataset, where)
-    marks, lost = {}, 0
-    for line, (row, cells) in enumerate(zip(rows.tolist(), sheet.to_dicts(), strict=True), 1):
-        is_seen = cells["reviewed"] and truth_value(class_key(cells["reviewed"])) is not False
-        is_filled = cells["tags"] or cells["corrected"] or cells["note"]
-        if names["reviewed"] and not (is_seen or is_filled):
-            continue
-        if row < 0:
-            lost += 1
-            continue
-        try:
-            marks[row] = checked_mark(
-                dataset, row, [cells["tags"]], cells["note"], cells["corrected"]
-            )
-        except InputError as error:
-            raise InputError(f"In {where}, row {line:,}: {error}") from error
-    return Imported(marks, lost)
+    return sheet if names["reviewed"] else sheet.with_columns(reviewed=pl.lit("yes"))
+
+
+def _is_marked(sheet: pl.DataFrame) -> Array:
+    is_seen = [
+        bool(cell) and truth_value(class_key(cell)) is not False for cell in sheet["reviewed"]
+    ]
+    is_filled = (sheet["tags"] + sheet["corrected"] + sheet["note"]) != ""
+    return np.asarray(is_filled.to_numpy() | is_seen)
 
 
 def _cells(table: pl.DataFrame, column: str | None) -> pl.Series:

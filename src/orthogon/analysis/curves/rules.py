@@ -95,7 +95,7 @@ def rate_too_low(train: Shape, rate: Curve | None) -> Finding | None:
 def overfitting(train: Shape | None, held: Shape) -> Finding | None:
     """Training loss went on falling while validation loss rose, or stood still far above it."""
     best = int(held.y.argmin())
-    if held.has_risen and (train is None or train.end < 0.98 * train.near(held.x[best])):
+    if held.has_risen and (train is None or train.end < 0.98 * train.after(held.x[best])):
         return Finding(
             "overfitting",
             f"Validation loss rose from {held.at(best)} to {held.at(-1)}"

@@ -47,6 +47,10 @@ class Shape:
     def near(self, position: float) -> float:
         return float(np.interp(position, self.x, self.smooth))
 
+    def after(self, position: float) -> float:
+        """The next value's level. A running mean lags, so it shows the weights of `position`."""
+        return float(self.smooth[min(np.searchsorted(self.x, position, "right"), len(self) - 1)])
+
     @cached_property
     def smooth(self) -> Array:
         """A running median, which leaves a steady rise or fall as it is."""

@@ -4,7 +4,6 @@ import json
 import math
 import os
 from collections.abc import Iterator
-from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,8 @@ import polars as pl
 from orthogon.data.columns.cells import typed
 from orthogon.data.logs.columns import EPOCH, RUN, SIDES, STEP, counter
 from orthogon.data.roles import Source
-from orthogon.data.tables import read_table
+from orthogon.data.sheets import file_and_sheet
+from orthogon.data.tables import paths_of, read_table
 from orthogon.errors import InputError
 
 _USUAL_NAMES = ("history.csv", "metrics.csv", "trainer_state.json")
@@ -23,17 +23,12 @@ def log_tables(source: Source) -> Iterator[tuple[str, pl.DataFrame]]:
     """The name and table of each run in a file, a run's folder, a glob or an object."""
     if not isinstance(source, str | os.PathLike):
         yield from _runs("the log", _from_object(source))
-    for file in log_files(source):
-        yield from _runs(str(file), _from_file(file))
-
-
-def log_files(source: Source) -> list[Path]:
-    """The files behind a log. Those of a glob are separate runs, and not parts of one table."""
-    if not isinstance(source, str | os.PathLike):
-        return []
-    path = Path(os.path.expanduser(source))  # noqa: PTH111
-    matches = sorted(glob(str(path), recursive=True))  # noqa: PTH207
-    return [_log_in(Path(name)) for name in ([path] if path.exists() or not matches else matches)]
+    elif file_and_sheet(source)[1]:
+        yield from _runs(str(source), read_table(source))
+    else:
+        # The files of a glob are separate runs, and not parts of one table.
+        for file in map(_log_in, paths_of(source)):
+            yield from _runs(str(file), _from_file(file))
 
 
 def _log_in(path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -98,12 +99,14 @@ class _Rows:
     def _in_order(self) -> "_Rows":
         """Where the count goes back, a restart or a resumed checkpoint replaces earlier rows."""
         restarts = np.flatnonzero(np.diff(self.x) < 0) + 1
+        if not len(restarts):
+            return self
         series = self.frame.select(pl.all().is_null()).with_columns(pl.Series("\0", self.x))
-        if not (len(restarts) and series.is_duplicated().any()):
+        if not series.is_duplicated().any():
             return self._take(np.argsort(self.x, kind="stable"))
-        kept = np.ones(len(self.x), bool)
-        for row in restarts:
-            kept[:row] &= self.x[:row] < self.x[row]
+        resumed_at = np.full(len(self.x), np.inf)
+        resumed_at[restarts - 1] = self.x[restarts]
+        kept = self.x < np.minimum.accumulate(resumed_at[::-1])[::-1]
         note = (
             f"The log goes back to {self.unit} {self.x[restarts[-1]]:g}. "
             f"The {(~kept).sum():,} rows that later ones replace are left out."
@@ -121,6 +124,9 @@ class _Rows:
             note = "The validation after the last epoch of training is left out."
             trained = self._take(np.flatnonzero(self.x <= train.x[-1]))
             return replace(trained, notes=[*self.notes, note]).log(loss, val_loss)
+        if train and validation and self._is_unfinished(train, validation):
+            notes.append(f"The last {self.unit} has no validation loss: it is unfinished, or NaN.")
+            validation = replace(validation, x=validation.x[:-1], y=validation.y[:-1])
         names = self.frame.columns
         accuracies = {
             side: _fraction(curve)
@@ -145,6 +151,11 @@ class _Rows:
         """Lightning's `validate` after `fit` adds an epoch, perhaps on other rows or weights."""
         is_whole = self.unit == "epoch" and (self.x % 1 == 0).all()
         return bool(is_whole and validation.x[-2] == train.x[-1] and np.isfinite(train.y[-1]))
+
+    def _is_unfinished(self, train: Curve, validation: Curve) -> bool:
+        """A log that is cut short or still being written can end between the two losses."""
+        is_last = np.isnan(validation.y[-1]) and validation.x[-1] == self.x[-1]
+        return bool(is_last and np.isfinite(train.y[-1]))
 
     def _columns(
         self, loss: str | None, val_loss: str | None
@@ -221,6 +232,6 @@ def _mean(curves: Sequence[Curve | None]) -> Curve | None:
     known = [curve for curve in curves if curve]
     if len(known) < 2:
         return known[0] if known else None
-    x = np.array(sorted(set.intersection(*(set(curve.x) for curve in known))))
+    x = reduce(np.intersect1d, (curve.x for curve in known))
     y = np.mean([curve.y[np.isin(curve.x, x)] for curve in known], axis=0)
     return Curve(f"mean of {len(known)}", x, y, known[0].is_sampled) if len(x) else known[0]
