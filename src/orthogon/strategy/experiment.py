@@ -7,7 +7,7 @@ import numpy as np
 from orthogon.stats.outcomes import Outcomes
 from orthogon.strategy.actions import OTHER_MODELS
 from orthogon.strategy.baseline import Baseline
-from orthogon.strategy.designs import second_opinions
+from orthogon.strategy.designs import MOST_DEV, second_opinions
 from orthogon.strategy.lab import Job, Lab
 from orthogon.strategy.problem import Design, Fold, Option
 from orthogon.strategy.remedies import options_for
@@ -15,7 +15,6 @@ from orthogon.strategy.standings import Sitting, Standings, standings
 
 _FITS_NEEDED = 6  # A first round costs about this many baselines.
 _FEWEST_ROWS = 400  # On fewer, what wins says too little about the whole.
-_MOST_DEV = 20_000
 _MOST_RIVALS = 5
 _SLOWEST = 0.35  # The share of the time left that one challenger may take.
 
@@ -123,10 +122,10 @@ class Experiment:
         return [] if is_clear else rivals
 
     def _affordable(self, whole: Design) -> Design:
-        if len(whole.folds) == 1 and len(whole.dev) > _MOST_DEV:
+        if len(whole.folds) == 1 and len(whole.dev) > MOST_DEV:
             generator = np.random.default_rng(self.problem.terms.seed)
-            dev = np.sort(generator.choice(whole.dev, _MOST_DEV, replace=False))
-            whole = Design((Fold(whole.train, dev),), whole.train_dev[:_MOST_DEV])
+            dev = np.sort(generator.choice(whole.dev, MOST_DEV, replace=False))
+            whole = Design((Fold(whole.train, dev),), whole.train_dev[:MOST_DEV])
         room = self.lab.runner.left * self.lab.runner.jobs
         for share in (1, 1 / 2, 1 / 4, 1 / 8):
             design = whole if share == 1 else whole.shrunk(share)
