@@ -207,3 +207,15 @@ def test_a_sample_forecasts_nothing_for_rows_that_the_user_has(monkeypatch):
     ).to_parquet("said.parquet")
     by_rule = orthogon.diagnose("said.parquet", human=0, budget=0).advice
     assert "more-data" in [advice.action for advice in by_rule]
+
+
+def test_an_undeclared_patient_is_not_parted_by_the_automatic_split():
+    generator = np.random.default_rng(0)
+    patient = np.repeat(np.arange(100), 20)
+    traits = generator.normal(size=(100, 4))[patient] + generator.normal(0, 0.05, (2000, 4))
+    rows = pd.DataFrame(traits, columns=list("abcd")).assign(
+        patient=[f"p{n}" for n in patient], label=generator.integers(2, size=100)[patient]
+    )
+    report = orthogon.train(rows, set="learner=forest", jobs=1)
+    assert report.ladder.dev.value > 0.25
+    assert any("stay in one split" in note for note in report.notes)

@@ -8,12 +8,12 @@ import numpy as np
 
 from orthogon.analysis.tags import misses
 from orthogon.data.dataset import Dataset
-from orthogon.data.splitting import make_splits
 from orthogon.errors import InputError
 from orthogon.project.fingerprints import hashes, inputs_fingerprint, row_keys
 from orthogon.project.runs import read_predictions, read_runs
 from orthogon.project.snapshots import Snapshot
 from orthogon.stats.outcomes import Array, Predictions
+from orthogon.strategy.examination import with_splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Answers:
 def answers_for(root: Path, dataset: Dataset, budget: float, seed: int) -> Answers:
     """The answers on dev. Their dataset is split if need be, and has a note on the model."""
     if dataset.predictions is None and dataset.splits is None:
-        dataset = make_splits(dataset, seed)
+        dataset = with_splits(dataset, seed)
     dev = dataset.rows("dev")
     if dataset.predictions is not None:
         dev = dev[dataset.predicted[dev]]

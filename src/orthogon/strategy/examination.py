@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from orthogon.analysis.audit import with_plain_groups
 from orthogon.analysis.ladder import Ladder
 from orthogon.data.dataset import Dataset
 from orthogon.data.roles import Split
 from orthogon.data.splitting import make_splits
+from orthogon.data.splitting.plan import Plan
 from orthogon.errors import InputError
 from orthogon.learn.builtin import Builtin, default_learner
 from orthogon.learn.learner import Learner, Predictor
@@ -135,7 +137,7 @@ def problem_of(subject: Subject, metric: Metric, design: Design, request: Reques
     return Problem(subject.dataset, metric, learner, design, subject.differ, request.terms)
 
 
-def with_splits(dataset: Dataset, seed: int) -> Dataset:
+def with_splits(dataset: Dataset, seed: int, plan: Plan | None = None) -> Dataset:
     if not dataset.roles.features:
         raise InputError(
             f"{dataset.name} has neither predictions to judge nor columns to learn from. "
@@ -151,7 +153,7 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
             f"Every label in {dataset.name} is the same, so there is nothing to learn."
         )
     if dataset.splits is None:
-        return make_splits(dataset, seed)
+        return make_splits(with_plain_groups(dataset, seed), seed, plan)
     if len(dataset.rows("train")) < 2:
         raise InputError(
             f"{dataset.name} has no predictions, and no training rows to fit a model on. "

@@ -7,7 +7,6 @@ import numpy as np
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Outcomes
-from orthogon.stats.paired import draws
 from orthogon.stats.selection import optimism
 
 
@@ -20,4 +19,4 @@ def upper_bound(metric: Metric, models: Sequence[Outcomes], seed: int) -> Estima
     if np.isfinite(merits).sum() < 2:
         return None
     best = metric.estimate(models[int(np.nanargmax(merits))], seed)
-    return best and best.shifted(sign * optimism(merits, -sign * draws(metric, models, seed)))
+    return best and best.shifted(sign * optimism(merits, -sign * metric.draws(models, seed)))

@@ -9,7 +9,7 @@ import numpy as np
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Array, Outcomes
-from orthogon.stats.paired import draws, gain
+from orthogon.stats.paired import gain
 from orthogon.stats.selection import optimism
 from orthogon.strategy.actions import ACTIONS
 from orthogon.strategy.problem import Option
@@ -37,7 +37,7 @@ def paired(
         tried = {o: said for o, said in tried.items() if said.predictions.probabilities is not None}
     if not tried:
         return []
-    replicates = draws(metric, [baseline, *tried.values()], seed)
+    replicates = metric.draws([baseline, *tried.values()], seed)
     gains = []
     for column, (option, outcomes) in enumerate(tried.items(), start=1):
         if estimate := gain(metric, baseline, outcomes, seed):

@@ -12,7 +12,7 @@ _FOLDS = 5
 def options(problem: Problem) -> list[Option]:
     dataset, metric, now, dev = problem.dataset, problem.metric, problem.now, problem.design.dev
     # For plain error, the class shares are the only reason to move it: that is `correct-prior`.
-    is_movable = not metric.needs_probabilities and metric.scale.name not in ("error", "accuracy")
+    is_movable = metric.moves_with_threshold and metric.scale.name not in ("error", "accuracy")
     if not is_movable or dataset.positive is None or len(dataset.classes) != 2 or not now:
         return []
     if now.predictions.probabilities is None or np.isnan(now.predictions.probabilities).any():

@@ -8,7 +8,7 @@ import numpy as np
 
 from orthogon.data.dataset import Dataset
 from orthogon.data.media import media_columns
-from orthogon.data.splitting import make_splits, nested_order
+from orthogon.data.splitting import nested_order
 from orthogon.data.splitting.plan import Plan
 from orthogon.errors import InputError
 from orthogon.learn.encoders.embedding import with_encoder
@@ -33,6 +33,7 @@ class Setting:
     designs: list[Design]
     seed: int
     notes: list[str]
+    min_gain: float | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -58,11 +59,8 @@ class Setting:
 
 def on_one_split(tasks: Sequence[Dataset], seed: int) -> list[Dataset]:
     """The tasks with the same splits: the user's, or else ones that are even in every label."""
-    first = tasks[0]
-    if first.splits is None and first.roles.features:
-        first = make_splits(first, seed, Plan(labels=tasks[1:]))
-    first = with_splits(first, seed)
-    return [first, *(replace(task, splits=first.splits) for task in tasks[1:])]
+    first = with_splits(tasks[0], seed, Plan(labels=tasks[1:]))
+    return [first, *(replace(task, splits=first.splits, groups=first.groups) for task in tasks[1:])]
 
 
 def setting_for(
