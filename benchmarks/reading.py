@@ -1,6 +1,7 @@
-"""CPU time to load a million rows, beside plain reads that infer no roles and check nothing."""
+"""CPU time to load long and wide tables, beside plain reads that infer no roles and check nothing."""
 
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,21 +12,21 @@ import polars as pl
 from orthogon.data.load import load
 from orthogon.data.tables import write_table
 
-ROWS = 1_000_000
+SHAPES = {"1M x 20": (1_000_000, 1), "10k x 2,000": (10_000, 105)}
 READERS = {
     "csv": {"orthogon": load, "pandas": pd.read_csv, "polars": pl.read_csv},
     "parquet": {"orthogon": load, "pandas": pd.read_parquet, "polars": pl.read_parquet},
 }
 
 
-def table():
+def table(rows, blocks):
     chance = np.random.default_rng(0)
     colours = pl.Series(["red", "green", "dark blue"])
     return pl.DataFrame(
-        {f"amount_{n}": chance.normal(size=ROWS).round(4) for n in range(10)}
-        | {f"count_{n}": chance.integers(0, 999, ROWS) for n in range(5)}
-        | {f"colour_{n}": colours.gather(chance.integers(0, 3, ROWS)) for n in range(4)}
-        | {name: chance.integers(0, 2, ROWS) for name in ("label", "prediction")}
+        {f"amount_{n}": chance.normal(size=rows).round(4) for n in range(10 * blocks)}
+        | {f"count_{n}": chance.integers(0, 999, rows) for n in range(5 * blocks)}
+        | {f"colour_{n}": colours.gather(chance.integers(0, 3, rows)) for n in range(4 * blocks)}
+        | {name: chance.integers(0, 2, rows) for name in ("label", "prediction")}
     )
 
 
@@ -37,8 +38,9 @@ def seconds(read, path):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        for suffix, readers in READERS.items():
+        for shape, suffix in product(SHAPES, READERS):
             path = Path(folder, f"table.{suffix}")
-            write_table(table(), path)
-            for name, read in readers.items():
-                print(f"{suffix:8} {name:9} {min(seconds(read, path) for _ in range(3)):.2f} s")
+            write_table(table(*SHAPES[shape]), path)
+            for name, read in READERS[suffix].items():
+                best = min(seconds(read, path) for _ in range(3))
+                print(f"{shape:12} {suffix:8} {name:9} {best:.2f} s")

@@ -177,3 +177,22 @@ def test_many_codes_stay_classes_under_a_useless_model_and_amounts_under_a_poor_
     rounded = np.rint(100 + label / 3 + rng.normal(0, 30, len(label))).astype(int)
     assert load({"label": label, "prediction": rng.permutation(label)}).task == "classification"
     assert load({"label": label, "prediction": rounded}).task == "regression"
+
+
+def test_a_word_among_numbered_classes_is_pointed_out():
+    [note] = load({"label": ["0", "1", "unsure", "1"]}).notes
+    assert "'unsure' is read as a class" in note
+
+
+def test_accents_make_one_category_however_they_are_stored():
+    dataset = load({"city": ["K\u00f6ln", "Ko\u0308ln", "Oslo"], "label": [0, 1, 0]})
+    assert dataset.frame["city"].n_unique() == 2
+
+
+@pytest.mark.parametrize("classes", [3, 40])
+def test_the_prediction_is_the_most_probable_class(classes):
+    chances = np.random.default_rng(0).dirichlet(np.ones(classes), 50)
+    chances[0] = np.nan
+    table = {f"prob_{code}": column for code, column in enumerate(chances.T)}
+    said = load({"label": [0, 1] * 25, **table}).predictions.values
+    assert said.tolist() == [-1, *chances[1:].argmax(axis=1)]

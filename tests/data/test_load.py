@@ -177,9 +177,14 @@ def test_one_hot_y_is_one_label_of_classes():
     assert len(load_tasks(X[:3], np.tri(3), dev=(X[:3], np.eye(3)))) == 3
 
 
+def test_spaces_do_not_part_a_group_and_blanks_do_not_join_one():
+    assert load({**BASE, "g": ["p1", "p1 ", "", ""]}, group="g").groups.tolist() == [0, 0, 1, 2]
+
+
 def test_rows_that_share_an_id_within_a_split_are_a_group():
     dataset = load({**BASE, "id": ["p", "q", "p", "?"]})
-    assert (dataset.roles.group, dataset.groups.tolist()) == ("id", [0, 1, 0, 2])
+    assert (dataset.roles.group, len(set(dataset.groups))) == ("id", 3)
+    assert dataset.groups[0] == dataset.groups[2]
     assert "1 of 4 rows repeat" in dataset.notes[0]
     assert load({**BASE, "id": [7, 8, 7, 9], "g": [1, 2, 3, 3]}, group="g").roles.group == "g"
     assert load({**BASE, "id": [7, 8, None, None]}).groups is None

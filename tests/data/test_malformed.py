@@ -112,6 +112,19 @@ def test_odd_cells_in_every_role(rounds=300):
     assert seen == {"read", "refused"}
 
 
+def test_rows_of_every_kind_in_any_order(rounds=200):
+    lines = ["id,x,label", "label,x,id", ",,", "", "Total,3,", "Total,,1", ",Sum,2", "Mean,1.5,1"]
+    lines += ["Note: see below", "a b c,,", ",cm,class", "1,45292,0", "2,2024-01-05,1", "# x"]
+    seen = set()
+    for seed in range(rounds):
+        chance = random.Random(seed)
+        rows = chance.choices([*lines, *["3,1,0", "b,2,1"] * 6], k=chance.randrange(9))
+        rows.insert(chance.choice([0, 0, 1]), lines[0])
+        Path("a.csv").write_text("\n".join(rows))
+        seen.add(outcome("a.csv"))
+    assert seen == {"read", "refused"}
+
+
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx", "csv.gz", "jsonl", "png", "jpg", "flac"])
 def test_a_file_that_was_cut_short_gets_one_error_and_no_other_output(suffix, capfd):
     path, noise = Path(f"a.{suffix}"), np.random.default_rng(0).random((40, 40))

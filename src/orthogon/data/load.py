@@ -9,6 +9,7 @@ from orthogon.data.columns import markers
 from orthogon.data.columns.answers import Answers, read_answers
 from orthogon.data.columns.cells import DOUBTFUL
 from orthogon.data.columns.features import text_properties, with_features
+from orthogon.data.columns.labels import is_number
 from orthogon.data.columns.options import (
     checked,
     label_columns,
@@ -21,6 +22,8 @@ from orthogon.data.media import media_columns, with_media
 from orthogon.data.roles import Reading, Roles, Source
 from orthogon.data.sources import Table, gather
 from orthogon.errors import InputError, listing
+
+_MOST_NOTED = 5
 
 
 def load(
@@ -129,7 +132,9 @@ def _notes(dataset: Dataset, answers: Answers) -> list[str]:
     notes = list(answers.notes)
     if dropped := len(answers.truth) - len(dataset):
         notes.append(f"Left out for having no label: {dropped:,} of {len(answers.truth):,} rows.")
-    for name in sorted(set(dataset.classes) & set(DOUBTFUL)):
+    words = [name for name in dataset.classes if not is_number(name)]
+    are_strays = 2 * len(words) < len(dataset.classes)
+    for name in [word for word in words if are_strays or word in DOUBTFUL][:_MOST_NOTED]:
         notes.append(f"{name!r} is read as a class. If it means unknown, leave those cells blank.")
     if dataset.splits is not None and (unsplit := np.count_nonzero(dataset.splits == NO_SPLIT)):
         notes.append(f"In no split, and so not used: {unsplit:,} of {len(dataset):,} rows.")

@@ -58,8 +58,8 @@ class Table:
 
 def gather(data: Source, y: Source, columns: Columns) -> Table:
     """Read all that was given into one table."""
-    if isinstance(data, Table):
-        return replace(data, is_sample=True)
+    if isinstance(data, Table):  # Read already, or the sample of a large source.
+        return data
     pairs = by_split(data, y, columns)
     sources, ys = zip(*(pairs.values() or [(data, y)]), strict=True)
     frames, native = read_tables(sources), native_stacked(sources)

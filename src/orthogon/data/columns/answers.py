@@ -8,7 +8,12 @@ import polars as pl
 
 from orthogon.data import limits
 from orthogon.data.columns.cells import GAPS, numbers, single_values
-from orthogon.data.columns.chances import class_columns, from_class_columns, from_probability
+from orthogon.data.columns.chances import (
+    class_columns,
+    from_class_columns,
+    from_probability,
+    most_probable,
+)
 from orthogon.data.columns.labels import (
     Classes,
     are_bits,
@@ -46,8 +51,8 @@ class Answers:
 
 def read_answers(frame: pl.DataFrame, roles: Roles, columns: Reading, where: str) -> Answers:
     """Infer the task, and read the label, prediction and probability columns for it."""
-    nothing = pl.Series("label", dtype=pl.String).clear(frame.height)
-    label = single_values(frame[roles.label], where) if roles.label else nothing
+    nothing = pl.Series("label", dtype=pl.String)
+    label = single_values(frame[roles.label], where) if roles.label else nothing.clear(frame.height)
     said = single_values(frame[roles.prediction], where) if roles.prediction else nothing
     named = {} if roles.probabilities else class_columns(frame, roles, label, where)
     task = columns.get("task")
@@ -80,18 +85,18 @@ def _classified(
     notes: tuple[str, ...],
 ) -> Answers:
     fix = "Check --label, or give --task regression."
-    limits.within(label.n_unique(), limits.MOST_CLASSES, "classes", where, fix)
-    classes = Classes.of([label])
+    ways = spellings(label)
+    limits.within(len(ways), limits.MOST_CLASSES, "classes", where, fix)
+    classes = Classes.spelled(ways)
     probability = roles.probabilities[0] if roles.probabilities else None
-    has_answers = bool(said.count())
-    if has_answers and _are_scores(said, classes, where):
+    if said.count() and _are_scores(said, classes, where):
         probability = _as_probability(said, classes, probability, positive, where)
         notes += (f"{said.name!r} holds fractions, and is read as the positive class's chance.",)
-        said = said.clear(len(said))
+        said = said.clear()
     limits.within(said.n_unique(), limits.MOST_CLASSES, "classes", where, "Check --prediction.")
     classes = _shared_classes(classes, said, named, where)
     truth = classes.codes(label)
-    values = classes.codes(said) if has_answers else np.full(len(truth), -1)
+    values = classes.codes(said) if said.count() else np.full(len(truth), -1)
     code = classes.positive(positive, truth)
     chances = None
     if probability:
@@ -102,10 +107,10 @@ def _classified(
     if chances is not None and np.isnan(chances[:, 0]).all():
         chances = None
     if chances is not None:
-        best = _most_probable(chances, code)
-        values = np.where(values >= 0, values, best) if has_answers else best
+        best = most_probable(chances, code)
+        values = np.where(values >= 0, values, best) if said.count() else best
     predictions = Predictions(values, chances) if (values >= 0).any() else None
-    notes += _merged(label, classes)
+    notes += _merged(ways, classes)
     used = (probability,) if probability else tuple(named)
     return Answers("classification", truth, predictions, classes, code, used, notes)
 
@@ -172,23 +177,10 @@ def _coded_otherwise(classes: Classes, answers: Sequence[object], rows: int) -> 
     return any([value + step for value in given] == said for step in (-1, 1))
 
 
-def _most_probable(chances: Array, positive: int | None) -> Array:
-    if positive is not None and chances.shape[1] == 2:
-        best = np.where(chances[:, positive] >= 0.5, positive, 1 - positive)
-        return np.where(np.isnan(chances[:, 0]), -1, best)
-    # argmax is slow on short rows. A blank row equals no maximum, and so gets -1.
-    best, ranks = np.empty(len(chances), np.intp), np.arange(chances.shape[1], 0, -1).astype("i2")
-    for start in range(0, len(chances), 4096):
-        block = chances[start : start + 4096].T.copy()
-        first = ((block == block.max(axis=0)) * ranks[:, None]).max(axis=0)
-        best[start : start + 4096] = np.where(first, len(ranks) - first, -1)
-    return best
-
-
-def _merged(label: pl.Series, classes: Classes) -> tuple[str, ...]:
+def _merged(ways: Sequence[object], classes: Classes) -> tuple[str, ...]:
     """A note on each class that is spelled in several ways."""
-    ways: dict[int, list[object]] = {}
-    for value in spellings(label):
-        ways.setdefault(classes.code(value), []).append(value)
-    several = [same for code, same in ways.items() if code >= 0 and len(same) > 1]
+    by_class: dict[int, list[object]] = {}
+    for value in ways:
+        by_class.setdefault(classes.code(value), []).append(value)
+    several = [same for code, same in by_class.items() if code >= 0 and len(same) > 1]
     return tuple(f"{listing(same)} are read as one class." for same in several[:3])

@@ -17,6 +17,7 @@ _PREFIXED = re.compile(r"\s*prob[_ ](.+)", re.IGNORECASE)
 SLACK = 1e-4
 _BLOCK_CELLS = 50_000
 _ROUNDING = 0.02
+_LONG_ROW = 32
 
 
 def class_columns(
@@ -137,6 +138,22 @@ def from_class_columns(
     return np.ascontiguousarray(chances.T)
 
 
+def most_probable(chances: Array, positive: int | None) -> Array:
+    """Each row's likeliest class, or -1 if it is blank. Of two, a tie goes to the positive."""
+    is_blank = np.isnan(chances[:, 0])
+    if positive is not None and chances.shape[1] == 2:
+        return np.where(is_blank, -1, np.where(chances[:, positive] >= 0.5, positive, 1 - positive))
+    if chances.shape[1] >= _LONG_ROW:
+        return np.where(is_blank, -1, chances.argmax(axis=1))
+    # argmax is slow on short rows. A blank row equals no maximum, and so gets -1.
+    best, ranks = np.empty(len(chances), np.intp), np.arange(chances.shape[1], 0, -1).astype("i2")
+    for start in range(0, len(chances), 4096):
+        block = chances[start : start + 4096].T.copy()
+        first = ((block == block.max(axis=0)) * ranks[:, None]).max(axis=0)
+        best[start : start + 4096] = np.where(first, len(ranks) - first, -1)
+    return best
+
+
 def allowed_miss(columns: int) -> float:
     """How far from 1 a row of rounded probabilities may add up."""
     return min(max(_ROUNDING, 0.005 * columns), 0.1)
@@ -148,7 +165,7 @@ def _clean(frame: pl.DataFrame, names: list[str]) -> Array | None:
         return None
     columns = [frame[name].to_numpy() for name in names]
     chances = np.empty((frame.height, len(names)))
-    size = max(_BLOCK_CELLS // len(names), 256)
+    size = max(_BLOCK_CELLS // len(names), 2048)
     for start in range(0, frame.height, size):
         block = np.array([column[start : start + size] for column in columns], float)
         totals = block.sum(axis=0)

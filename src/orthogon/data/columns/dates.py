@@ -69,8 +69,8 @@ def refuse_unclear_dates(text: pl.Series, where: str) -> None:
         )
     if len(readings) > 1:
         raise InputError(
-            f"In {where}, dates such as {text.drop_nulls()[0]!r} in column {text.name!r} could have the day or "
-            f"the month first. {fix}"
+            f"In {where}, dates such as {text.drop_nulls()[0]!r} in column {text.name!r} could "
+            f"have the day or the month first. {fix}"
         )
 
 

@@ -85,8 +85,8 @@ def _text(cells: pl.Series, where: str) -> pl.Series:
         refuse_unclear_dates(without(cells, MISSING), where)
     # NA is a name where gaps are written another way, or among codes such as EU.
     is_name = cells.has_nulls() or cells.head(_SAMPLE).str.contains("^[A-Z]{2,5}$").all()
-    if cells.str.contains("\u00a0", literal=True).any():
-        cells = cells.str.replace_all("\u00a0", " ", literal=True)
+    if cells.str.len_bytes().ne(cells.str.len_chars()).any():
+        cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
     return without(cells, BLANKS if is_name else BLANKS + GAPS)
 
 

@@ -75,8 +75,12 @@ class Classes:
     @classmethod
     def of(cls, columns: Sequence[pl.Series]) -> "Classes":
         """The classes in these columns, spelled as in the first that has them."""
-        values = [value for cells in columns for value in spellings(cells)]
-        values = [value for value in values if str(value).strip() not in BLANKS]
+        return cls.spelled(value for cells in columns for value in spellings(cells))
+
+    @classmethod
+    def spelled(cls, ways: Iterable[Any]) -> "Classes":
+        """The classes that these values spell, each in the way that comes first."""
+        values = [value for value in ways if str(value).strip() not in BLANKS]
         sure = [class_key(value) for value in values if str(value).strip() not in DOUBTFUL]
         says = {truth_value(key) for key in sure}
         # Among numbers, or beside yes and no, NA marks a gap. Among other names it is a name.

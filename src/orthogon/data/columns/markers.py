@@ -57,14 +57,10 @@ def group_codes(cells: pl.Series, where: str) -> Array:
     """Group codes from 0. A row with no group is a group of its own."""
     cells = single_values(cells, where)
     if cells.dtype == pl.String:
-        cells = without(cells, BLANKS)
-        # The same codes as a rank gives, but only the distinct names are sorted.
-        ranks = (
-            cells.cast(pl.Enum(cells.drop_nulls().unique().sort())).to_physical().cast(pl.Int64) + 1
-        )
-    else:
-        ranks = cells.rank("dense")
-    codes: Array = ranks.cast(pl.Int64).fill_null(0).to_numpy() - 1
+        # Numbers are ranked three times as fast as names.
+        names = cells.str.strip_chars().fill_null("")
+        cells = names.hash().set(names.is_in(BLANKS), None)
+    codes: Array = cells.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
     alone = codes < 0
     codes[alone] = codes.max() + 1 + np.arange(alone.sum())
     return codes
