@@ -102,8 +102,7 @@ def _dataset(table: Table, roles: Roles, columns: Reading, needs_label: bool) ->
         properties=text_properties(frame, roles),
         native=table.native,
     )
-    if not table.is_sample:
-        dataset = _with_ids_as_groups(dataset)
+    dataset = _with_ids_as_groups(dataset)
     if not kept.all():
         dataset = dataset.take(np.flatnonzero(kept))
     notes = [*table.notes, *_notes(dataset, answers), *notes, *dataset.notes]

@@ -29,7 +29,6 @@ class Table:
         parts: The columns of each of those tables.
         has_classes: Whether the label is a class even if a number: a folder's name, or one-hot.
         notes: What was inferred from the form in which the rows came.
-        is_sample: Whether these are some rows of a large source, of which a few may repeat.
     """
 
     name: str
@@ -42,7 +41,6 @@ class Table:
     parts: Mapping[str, list[str]] = field(default_factory=dict)
     has_classes: bool = False
     notes: tuple[str, ...] = ()
-    is_sample: bool = False
 
     def check_parts(self, roles: Roles) -> None:
         """Refuse a feature that one split's file lacks: it would look like a shift in the data."""

@@ -22,8 +22,9 @@ def task_of(metric: object) -> Task | None:
     ('regression', 'classification', None)
     """
     first = metric[0] if isinstance(metric, list | tuple) and metric else metric
-    scale = find_scale(first) if isinstance(first, str) else None
-    return scale and ("regression" if scale.name in REGRESSION else "classification")
+    if not isinstance(first, str) or (scale := find_scale(first)) is None:
+        return None
+    return "regression" if scale.name in REGRESSION else "classification"
 
 
 def infer_task(

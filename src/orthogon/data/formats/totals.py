@@ -49,15 +49,15 @@ def _totals(body: pl.DataFrame, cells: pl.Series, where: str) -> Array:
     if (inside := surely & ~closing).any() and _leave_gaps(body, surely):
         fix = "That looks like a subtotal. Delete such rows; if they are data, save it as Parquet."
         refuse_cells(cells, inside, where, fix)
-    return closing & bool(closing.any() and _leave_gaps(body, closing))
+    return np.asarray(closing & (closing.any() and _leave_gaps(body, closing)))
 
 
 def _leave_gaps(body: pl.DataFrame, rows: Array) -> bool:
     """Whether all these rows are blank in a column that the others fill."""
     is_filled = pl.all().str.strip_chars().fill_null("") != ""
     gaps = [cells.name for cells in body.filter(rows).select(is_filled.any()) if not cells.item()]
-    others = body.select(gaps).filter(~rows).select(is_filled.mean()) if gaps else []
-    return any((share.item() or 0) > _NEARLY_ALL for share in others)
+    shares = body.filter(~rows).select(gaps).select(is_filled.mean())
+    return any((share.item() or 0) > _NEARLY_ALL for share in shares)
 
 
 def _add_up(body: pl.DataFrame, rows: Array, is_sure: bool) -> bool:
