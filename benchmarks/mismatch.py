@@ -1,6 +1,7 @@
 """How often `mismatch` names a planted shift in real tables, and how fast it is.
 
     python benchmarks/mismatch.py planted DATA [development|held-out|fresh] [SEEDS]
+    python benchmarks/mismatch.py text DATA [SEEDS]
     python benchmarks/mismatch.py speed [ROWS]
 
 DATA is the folder of public datasets. The method was developed on the `development` tables and
@@ -10,7 +11,8 @@ corrected after a run on `held-out`. The `fresh` ones were run last, and led to 
 import os
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -156,6 +158,36 @@ def planted(data, half="held-out", seeds=10):
         print(f"{kind:10} {len(verdicts):5} " + "".join(f"{n:5}" for n in np.sum(verdicts, axis=0)))
 
 
+def text(data, seeds=10):
+    """Sentences from another site keep their meaning, so any `relation` there is a mistake."""
+    table = pl.read_parquet(Path(data, "mismatch", "sentiment_sentences.parquet"))
+    table = table.with_columns(pl.col("label").rank("dense").cast(int) - 1)
+    tallies = defaultdict(Counter)
+    for seed in range(int(seeds)):
+        rng = np.random.default_rng(seed)
+        sites = table.sample(fraction=1, shuffle=True, seed=seed).sort(
+            "source", maintain_order=True
+        )
+        sites = sites.partition_by("source", include_key=False)
+        for own, other in permutations([site.select("text", "label") for site in sites], 2):
+            model = Builtin("linear").fit(load(own[:400]), seed)
+            flipped = own[700:].with_columns(pl.col("label") ^ (rng.random(300) < 0.35).astype(int))
+            targets = {"another site": other, "a mix": pl.concat([own[700:], other[:600]])}
+            for kind, target in (targets | {"flipped labels": flipped}).items():
+                both = pl.concat([own[400:700], target])
+                both = both.with_columns(
+                    prob_1=model.predict(load(both)).probabilities[:, 1],
+                    split=np.where(np.arange(len(both)) < 300, "train-dev", "dev"),
+                )
+                if (found := orthogon.mismatch(both, seed=seed)).gap.low > 0:
+                    inputs, relation = found.parts.inputs, found.parts.relation
+                    larger = inputs and ("inputs" if inputs.value > relation.value else "relation")
+                    first = "".join(cause.column for cause in found.columns[:1])
+                    tallies[kind].update(["cases", larger or "abstains", f"first: {first}"])
+    for kind, counts in tallies.items():
+        print(kind, dict(counts))
+
+
 def speed(rows=1_000_000):
     os.environ["DO_NOT_TRACK"] = os.environ["EVIDENTLY_DISABLE_TELEMETRY"] = "1"
     import pandas as pd
@@ -181,4 +213,4 @@ def speed(rows=1_000_000):
 
 
 if __name__ == "__main__":
-    {"planted": planted, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"planted": planted, "text": text, "speed": speed}[sys.argv[1]](*sys.argv[2:])

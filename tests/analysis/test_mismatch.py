@@ -96,6 +96,29 @@ def test_it_abstains_where_the_sides_do_not_overlap(rng):
     assert [skipped.check for skipped in found.skipped] == ["relation"]
 
 
+def reviews(rng, n, split, *, new=0.0, flipped=0.0):
+    """The last word gives the label. A `new` review has words that the model does not know."""
+    label, is_new = rng.integers(0, 2, n), rng.random(n) < new
+    words = rng.integers(0, 300, (n, 8)) + 150 * is_new[:, None]
+    words = np.column_stack([words, np.where(is_new, rng.integers(1000, 5000, n), 900 + label)])
+    letters = str.maketrans("0123456789", "aeioubdgkt")
+    text = [" ".join(f"{word:04}" for word in own).translate(letters) for own in words]
+    said = np.where(is_new, rng.integers(0, 2, n), label ^ (rng.random(n) < 0.1))
+    label = label ^ (rng.random(n) < flipped)
+    return pl.DataFrame({"text": text, "label": label, "prediction": said, "split": split})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_new_words_never_pass_for_changed_labels(seed):
+    rng = np.random.default_rng(seed)
+    source = reviews(rng, 1500, "train-dev", new=0.1)
+    found = explained(pl.concat([source, reviews(rng, 1500, "dev", new=0.7)]))
+    assert found.parts.relation is None or found.parts.relation.low <= 0 < found.parts.inputs.low
+    assert found.columns[0].column == "text"
+    found = explained(pl.concat([source, reviews(rng, 1500, "dev", new=0.1, flipped=0.25)]))
+    assert largest(found) == "relation"
+
+
 def test_intervals_cover_and_harmless_drift_is_seldom_blamed():
     covered, blamed = np.zeros(3), 0
     huge = [

@@ -146,6 +146,31 @@ def test_one_faulty_row_is_named(column, value):
         orthogon.score(held(changed(log(), column, value)), weight="heft")
 
 
+def test_several_labels_each_get_a_ladder_of_all_rows():
+    frame = log().with_columns(cat=pl.col("label"), prediction_cat=pl.col("prob_yes") > 0.5)
+    frame = frame.drop("label", "prob_yes").rename({"age": "years"})
+    frame = changed(frame.with_columns(prediction_years=40 + 3 * pl.col("heft")), "years", None)
+    found, expected = (
+        orthogon.diagnose(each, label=["cat", "years"], budget=0) for each in (held(frame), frame)
+    )
+    for label in ("cat", "years"):
+        assert "read into memory" in " ".join(found[label].notes)
+        assert_alike(found[label].ladder.dev, expected[label].ladder.dev, 1e-3)
+
+
+def test_a_repeated_id_is_a_group_at_any_size():
+    frame = log().drop("split").with_columns(id=pl.col("id") % 997)
+    found, _ = assert_same_scores(held(frame), frame)
+    assert "are a group" in " ".join(found.notes)
+
+
+def test_the_area_under_many_curves_says_that_it_is_from_the_sample():
+    chances = np.random.default_rng(0).dirichlet(np.ones(4), N)
+    frame = pl.DataFrame(chances, [f"prob_{k}" for k in range(4)])
+    found = orthogon.score(held(frame.with_columns(label=np.arange(N) % 4)), metric="roc-auc")
+    assert "is from the sample" in found.notes[-1]
+
+
 def test_a_metric_of_the_users_says_that_it_is_from_the_sample():
     found = orthogon.score(held(log()), metric=lambda truth, said: np.mean(truth == said))
     assert "is from the sample" in found.notes[-1]
@@ -166,7 +191,8 @@ def test_models_are_paired_on_all_rows(engine, metric):
     frames = {"old": log(), "new": log(1, 2.05).reverse()}
     sources = {name: held(frame, engine, name) for name, frame in frames.items()}
     found, expected = (
-        orthogon.compare(x, metric=metric, require="f1>0.1") for x in (sources, frames)
+        orthogon.compare(x, metric=metric, require="f1>0.1", threshold=0.4)
+        for x in (sources, frames)
     )
     assert (found.winner, found.verdict) == (expected.winner, expected.verdict)
     assert_alike(found.ranking[1].behind, expected.ranking[1].behind, 5e-5)
@@ -271,3 +297,66 @@ def test_many_groups_are_pooled_without_narrowing_the_interval():
     assert found.standard_error == pytest.approx(expected.standard_error, rel=0.04)
     assert found.standard_error > 1.3 * ungrouped.standard_error
     assert found.standard_error != expected.standard_error
+
+
+def dirty_log():
+    """Wrong labels in several spellings, gaps in every kind of column, and a bad month."""
+    chance, frame = np.random.default_rng(3), log(skill=4.0)
+    day = pl.Series(chance.integers(19_000, 19_360, N)).cast(pl.Date)
+    is_wrong = chance.random(N) < np.where(day.to_physical() > 19_330, 0.4, 0.05)
+    is_yes = (frame["label"] == "yes").to_numpy() ^ is_wrong
+    spelt = np.where(is_yes, *(chance.choice(s, N, p=[0.8, 0.2]) for s in SPELLINGS))
+    frame = frame.with_columns(label=spelt, day=day)
+    blanked = (
+        pl.when(pl.Series(chance.random(N) > 0.02)).then(c) for c in ("label", "age", "prob_yes")
+    )
+    return frame.with_columns(*blanked, pl.col("device").replace("tablet", "N/A"))
+
+
+SPELLINGS = ["Yes", "yes "], ["No", " no"]
+
+
+def assert_same_errors(source, frame, **options):
+    found, expected = (
+        orthogon.diagnose(each, budget=0, human="1%", **options) for each in (source, frame)
+    )
+    assert (found.verdict, found.data.rows) == (expected.verdict, expected.data.rows)
+    assert_alike(found.ladder.dev, expected.ladder.dev, 1e-4)
+    assert len(found.slices) == 2 and not any("cannot test" in note for note in found.notes)
+    # The sample is too small to show the few phones whose age was blanked.
+    planted = [each for each in expected.slices if each.ceiling.value > 0.005]
+    for ours, theirs in zip(found.slices, planted, strict=True):
+        assert {c.column for c in ours.conditions} == {c.column for c in theirs.conditions}
+        assert ours.ceiling.value == pytest.approx(theirs.ceiling.value, rel=0.15)
+    for ours, theirs in zip(found.confusions, expected.confusions, strict=True):
+        assert (ours.label, ours.rows) == (theirs.label, theirs.rows)
+        assert (ours.rate, ours.share) == pytest.approx((theirs.rate, theirs.share))
+    ours, theirs = ({(s.id, s.suggested) for s in each.suspects} for each in (found, expected))
+    assert len(ours & theirs) > 0.85 * len(ours | theirs)
+
+
+@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
+@pytest.mark.parametrize("options", [{}, {"weight": "heft", "group": "shop"}], ids=str)
+def test_a_dirty_log_has_the_same_verdict_slices_and_suspects(engine, options):
+    assert_same_errors(held(frame := dirty_log(), engine), frame, **options)
+
+
+@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
+@pytest.mark.parametrize("has_id", [True, False])
+def test_corrections_from_review_reach_all_rows(engine, has_id):
+    frame = log().with_columns(size=np.random.default_rng(0).random(N))
+    frame = frame if has_id else frame.drop("id")
+    is_wrong = (pl.col("prob_yes") >= 0.5) != (pl.col("label") == "yes")
+    wrong = frame.with_row_index().filter(is_wrong, split="val").head(80)
+    sheet = {"id": wrong["id" if has_id else "index"]}
+    sheet["corrected"] = wrong["label"].replace({"yes": "no", "no": "yes"})
+    before = orthogon.score(frame).metrics["dev"]["error"]
+    orthogon.review(frame, import_=sheet)
+    source = held(frame.reverse(), engine)
+    found, _ = assert_same_scores(source, frame, metric=["error", "log-loss"])
+    assert found.metrics["dev"]["error"].value == pytest.approx(before.value - 80 / before.n)
+    assert "Applied 80 label corrections" in " ".join(found.notes)
+    assert_alike(orthogon.diagnose(source, budget=0).ladder.dev, found.metrics["dev"]["error"])
+    other = orthogon.score(held(log().drop("age", "id"), engine, "other"))
+    assert_alike(other.metrics["dev"]["error"], before)
+    assert "are not applied" in " ".join(other.notes)

@@ -51,6 +51,31 @@ def test_metadata_is_sliced_but_ids_and_excluded_columns_are_not():
     assert not orthogon.slices(table, id="key", exclude="device").slices
 
 
+def test_the_place_where_the_classes_meet_is_not_where_to_start():
+    random = np.random.default_rng(0)
+    is_monthly, is_blurred = random.random((2, 8_000)) < [[0.4], [0.1]]
+    odds = np.where(is_monthly, -0.2, -4) + random.normal(size=8_000)
+    label = random.random(8_000) < 1 / (1 + np.exp(-odds))
+    seen = np.where(is_blurred, random.permutation(odds) + 2, odds)
+    table = {"monthly": is_monthly, "blurred": is_blurred, "label": label, "prediction": seen > 0}
+    result = orthogon.slices(table | {"prob_true": 1 / (1 + np.exp(-seen))})
+    assert [each.conditions[0].column for each in result.slices[:1]] == ["monthly"]
+    assert result.slices[0].borderline
+    assert "blurred is true" in result.leads[0].text
+    assert "blurred" in result.page().headline
+
+
+def test_large_labels_with_large_errors_are_borderline():
+    random = np.random.default_rng(0)
+    size, is_new = random.lognormal(size=4_000), random.random(4_000) < 0.1
+    label = size * (1 + random.normal(size=4_000) / 10) + is_new * random.normal(size=4_000) / 2
+    result = orthogon.slices({"size": size, "new": is_new, "label": label, "prediction": size})
+    assert {each.text.split()[0]: each.borderline for each in result.slices} == {
+        "size": True,
+        "new": False,
+    }
+
+
 def test_only_dev_is_read():
     train, test = devices(), devices().with_columns(prediction=pl.col("age") // 50)
     assert orthogon.slices(train=train, dev=devices(), test=test).slices[0].rows == 200

@@ -40,30 +40,38 @@ def confusion_metric(metric: Metric) -> Metric:
 
 
 def costly_confusions(
-    dataset: Dataset, rows: Array, outcomes: Outcomes, metric: Metric
+    dataset: Dataset, rows: Array, outcomes: Outcomes, metric: Metric, tally: Outcomes | None = None
 ) -> list[Confusion]:
-    """The dearest confusions among the outcomes of these rows. Regression has none."""
+    """The dearest confusions among the outcomes of these rows. Regression has none.
+
+    If the rows are a sample, they give the examples, and a `tally` of all rows the figures.
+    """
     if not outcomes.n_classes:
         return []
-    metric, truth, said = confusion_metric(metric), outcomes.truth, outcomes.predictions.values
+    metric, counted = confusion_metric(metric), tally or outcomes
+    truth, said = counted.truth, counted.predictions.values
+    sizes = np.ones(len(counted)) if counted.counts is None else counted.counts
+    costs = metric.row_losses(counted) * (1.0 if counted.weights is None else counted.weights)
     wrong = np.flatnonzero(truth != said)
-    costs = metric.row_losses(outcomes) * (1.0 if outcomes.weights is None else outcomes.weights)
     pairs = truth[wrong].astype(np.int64) * outcomes.n_classes + said[wrong]
     cells = np.unique(pairs, return_inverse=True)[1]
     totals = np.bincount(cells, costs[wrong])
 
     def confusion(cell: int) -> Confusion:
         members = wrong[cells == cell]
-        label, alone = truth[members[0]], truth.copy()
-        alone[members] = said[members]
+        label, answer, alone = truth[members[0]], said[members[0]], truth.copy()
+        alone[members] = answer
+        shown = rows[(outcomes.truth == label) & (outcomes.predictions.values == answer)][
+            :_EXAMPLES
+        ]
         return Confusion(
             dataset.class_values[label],
-            dataset.class_values[said[members[0]]],
-            len(members),
-            len(members) / int(np.count_nonzero(truth == label)),
+            dataset.class_values[answer],
+            round(sizes[members].sum()),
+            float(sizes[members].sum() / (sizes @ (truth == label))),
             float(totals[cell] / totals.sum()),
-            metric.estimate(replace(outcomes, predictions=Predictions(alone))),
-            examples(dataset, rows[members[:_EXAMPLES]], said[members[:_EXAMPLES]]),
+            metric.estimate(replace(counted, predictions=Predictions(alone))),
+            examples(dataset, shown, np.full(len(shown), answer)),
         )
 
     return [confusion(c) for c in np.argsort(-totals, kind="stable")[:_MOST] if totals[c] > 0]

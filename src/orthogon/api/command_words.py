@@ -3,6 +3,7 @@
 import os
 import shlex
 
+from orthogon.api.loading import OneLabel
 from orthogon.data.dataset import Dataset
 from orthogon.data.roles import Columns, Source
 from orthogon.learn.encoders.embedded import encoder_of
@@ -10,6 +11,7 @@ from orthogon.learn.encoders.embedded import encoder_of
 
 def reading_words(data: Source, dataset: Dataset, columns: Columns) -> str:
     """The words of a command line that read the same data in the same way."""
+    data = data.source if isinstance(data, OneLabel) else data
     is_path = isinstance(data, str | os.PathLike)
     words = [] if data is None else [str(data) if is_path else "DATA"]
     options = {"label": dataset.roles.label, **columns}

@@ -11,12 +11,12 @@ from orthogon.analysis.human.floor import HumanFloor
 from orthogon.api.command import command
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.human import human_floor
+from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
 from orthogon.api.recording import check_ledger
 from orthogon.api.report import Report, report_on
 from orthogon.api.several import for_each_label
 from orthogon.data.dataset import Dataset
-from orthogon.data.engines import load_any
 from orthogon.data.quantities import best_level, parse_duration, parse_gain
 from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError, listing

@@ -9,10 +9,10 @@ import numpy as np
 from orthogon.analysis.finding import Skipped
 from orthogon.analysis.suspects import LabelAudit, Said, audit_labels
 from orthogon.api.command import command
+from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
 from orthogon.api.result import Result
 from orthogon.data.dataset import Dataset
-from orthogon.data.engines import load_any
 from orthogon.data.quantities import parse_duration
 from orthogon.data.roles import Columns, Source
 from orthogon.data.tables import write_table
@@ -50,8 +50,8 @@ def labels(
         data: A table of labels, with out-of-sample probabilities or with features.
         y: The labels, if they are not in the table.
         out: A file to write the suspects to, as a table.
-        budget: The time allowed for training, for rows with no probabilities to trust.
-        jobs: The processes to train in.
+        budget: The wall-clock limit for training, for rows with no probabilities to trust.
+        jobs: How many trials run at once. 1 trains in this process.
         scheduler: The address of a Dask scheduler, on whose workers the trials run.
         seed: Fixes the folds and the training.
 
@@ -88,10 +88,10 @@ def labels(
     if census and given:
         from orthogon.analysis.large.suspects import on_all_rows
 
-        audit, more = on_all_rows(census, audit, given)
+        audit, more = on_all_rows(census, dataset, audit, judges)
         notes += more
     if out is not None:
-        write_table(audit.suspects.to_frame(), out, [data, y, *columns.values()], escape=True)
+        write_table(audit.suspects.to_frame(), out, escape=True)
     return LabelsResult(**vars(replace(audit, skipped=skipped + audit.skipped)), notes=notes)
 
 

@@ -18,13 +18,13 @@ def with_corrections(dataset: "Dataset") -> "Dataset":
     Call it after splitting, so that a correction never moves a row to another split.
     """
     project = current_project()
-    if project is None or not dataset.roles.label:
+    if project is None or not dataset.roles.label or dataset.is_sample:  # See api/loading.py.
         return dataset
     from orthogon.project.corrections import label_value, relabelled
     from orthogon.project.marks import corrections_by_table, find_markbook
 
     stored = corrections_by_table(project.root)
-    book = find_markbook(project.root, dataset) if stored and not dataset.is_sample else None
+    book = find_markbook(project.root, dataset) if stored else None
     if stored and not book:
         names = series(sorted({name for name, _ in stored.values()}))
         note = f"The label corrections made for {names} are not applied: these are other rows."

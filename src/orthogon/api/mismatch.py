@@ -1,21 +1,21 @@
 """`mismatch`: why dev is worse than train-dev."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
 
 from orthogon.analysis.goal import MetricChoice, aim
+from orthogon.analysis.goal.costs import Costs
 from orthogon.analysis.mismatch import FEWEST_ROWS, Mismatch, explain_mismatch, has_label
 from orthogon.api.command import command
 from orthogon.api.diagnose import with_model
+from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
 from orthogon.api.result import Result
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.engines import load_any
 from orthogon.data.quantities import parse_duration
-from orthogon.data.roles import SPLITS, Columns, Source
+from orthogon.data.roles import SPLITS, Columns, Source, with_metric
 from orthogon.errors import InputError
 from orthogon.learn.builtin import default_learner
 from orthogon.learn.encoders.embedding import with_encoder
@@ -50,9 +50,9 @@ def mismatch(
     *,
     model: object = None,
     metric: MetricChoice | None = None,
+    cost: Costs = None,
     encoder: str | None = None,
     budget: str | float = "10s",
-    report: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -66,9 +66,9 @@ def mismatch(
         y: The labels, if `data` holds only features.
         model: FILE.py:NAME of an estimator or a function train(X, y); or a built-in learner.
         metric: The metric whose gap is divided. Default: error, or rmse for regression.
-        encoder: A pretrained model, by name or folder, whose embeddings compare the sides.
+        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
+        encoder: A pretrained model, by Hugging Face name or folder, that compares the sides.
         budget: The wall-clock limit for training.
-        report: Where to write the HTML report, which shows both distributions.
         jobs: How many trials run at once. 1 trains in this process.
         scheduler: The address of a Dask scheduler, on whose workers the trials run.
         seed: Chooses the rows that are held out or sampled.
@@ -80,8 +80,8 @@ def mismatch(
     >>> round(found.gap.value, 2), found.columns[0].column
     (0.5, 'night')
     """
-    given, census = load_any(data, y, columns, needs_label=False)
-    dataset, goal = aim(given, metric)
+    given, census = load_any(data, y, with_metric(columns, metric), needs_label=False)
+    dataset, goal = aim(given, metric, cost=cost)
     if dataset.roles.label is None or not has_label(dataset).any():
         raise InputError(f"{dataset.name} has no labels. The source needs them: give --label.")
     if dataset.splits is None and dataset.is_target is None:
@@ -112,10 +112,7 @@ def mismatch(
             f"{goal.scale.name} cannot be measured on both sides of {dataset.name}. Each needs "
             f"{FEWEST_ROWS} rows with predictions, and every class that the metric is about."
         )
-    result = MismatchResult(**vars(found), notes=notes)
-    if report is not None:
-        result.save(report, [data, str(model).rpartition(":")[0], *columns.values()])
-    return result
+    return MismatchResult(**vars(found), notes=notes)
 
 
 def _sides(dataset: Dataset) -> tuple[Array, Array]:

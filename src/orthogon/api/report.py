@@ -66,7 +66,7 @@ def report_on(
     if judged := subject.outcomes(subject.dev):
         report = _with_mismatch(report, subject, metric, request, census)
         report = _with_slices(report, subject, judged, metric, request, census)
-        report = _with_suspects(report, subject, judged, request)
+        report = _with_suspects(report, subject, judged, request, census)
     dev = subject.outcomes(subject.dataset.rows("dev"))
     if dev and (tags := stored_tags(subject.uncorrected or subject.whole, dev.predictions)):
         sections = [*report.sections, tags_section(tags), tagged_rows_section(tags)]
@@ -93,7 +93,7 @@ def _diagnosed(
     if census:
         from orthogon.analysis.large.diagnosis import out_of_reach, split_sizes
 
-        needless = list(out_of_reach(census).values())
+        needless = out_of_reach(census)
         if census.dataset.splits is not None or census.dataset.predictions:
             data = replace(data, rows=split_sizes(census))
     return Report(**vars(diagnosis_of(subject, metric, request, needless)), data=data)
@@ -131,9 +131,9 @@ def _with_slices(
     if census:
         from orthogon.analysis.large.slices import confirmed
 
-        spots, notes = confirmed(census, spots, metric)
+        spots, notes = confirmed(census, dataset, subject.dev, spots, metric)
         report = replace(report, notes=report.notes + notes)
-    worst = [found.text for found in spots.slices[:_SLICES_TO_COLLECT]]
+    worst = [found.text for found in spots.leads[:_SLICES_TO_COLLECT]]
     return replace(
         report,
         advice=[aimed_at(worst, advice) for advice in report.advice],
@@ -144,7 +144,9 @@ def _with_slices(
     )
 
 
-def _with_suspects(report: Report, subject: Subject, dev: Outcomes, request: Request) -> Report:
+def _with_suspects(
+    report: Report, subject: Subject, dev: Outcomes, request: Request, census: "Census | None"
+) -> Report:
     if {"data-mismatch", "broken-split"} & set(report.verdict):
         reason = "On shifted or leaked rows a model is too sure of itself to judge their labels."
         return replace(report, skipped=[*report.skipped, Skipped("labels", reason)])
@@ -153,6 +155,11 @@ def _with_suspects(report: Report, subject: Subject, dev: Outcomes, request: Req
         judge = subject.baseline.scored.dev
     said, judges = (subject.dev, dev.predictions), [(subject.dev, judge.predictions)]
     audit = audit_labels(subject.dataset, said, judges)
+    if census and judge is dev and dev.predictions.probabilities is not None:
+        from orthogon.analysis.large.suspects import on_all_rows
+
+        audit, notes = on_all_rows(census, subject.dataset, audit, judges, is_dev_only=True)
+        report = replace(report, notes=report.notes + notes)
     how = request.terms.command("review")
     fix = [Advice.of("fix-labels", stakes_sentence(audit), how=how)] if audit.matters else []
     return replace(

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import numpy as np
 
+from orthogon.api.loading import OneLabel, load_each
 from orthogon.api.report import Report
 from orthogon.api.result import Result
 from orthogon.data.load import load_tasks
@@ -76,14 +77,17 @@ def _may_be_several(options: Mapping[str, Any]) -> bool:
 def _each(function: Callable[..., Any], options: dict[str, Any]) -> Reports | None:
     columns: Any = {key: options[key] for key in options.keys() & Columns.__annotations__}
     data, y = options.pop("data", None), options.pop("y", None)
-    tasks = load_tasks(data, y, needs_label=False, **with_metric(columns, options.get("metric")))
+    is_saved, reading = function.__name__ == "train", with_metric(columns, options.get("metric"))
+    # A model that is saved must learn from every row, and not from a sample.
+    loaded = [] if is_saved else load_each(data, y, reading)
+    tasks = [task for task, _ in loaded] or load_tasks(data, y, needs_label=False, **reading)
     if len(tasks) < 2:
         return None
     for option in filter(lambda name: options.get(name) is not None, _FOR_ONE_LABEL):
         raise InputError(
             f"--{option.replace('_', '-')} takes one label at a time. Give one --label."
         )
-    if all(task.predictions is None for task in tasks) or function.__name__ == "train":
+    if all(task.predictions is None for task in tasks) or is_saved:
         tasks = on_one_split(tasks, options.get("seed", 0))
     names = [str(task.roles.label) for task in tasks]
     out, budget = options.pop("out", None), options.pop("budget", None)
@@ -97,8 +101,9 @@ def _each(function: Callable[..., Any], options: dict[str, Any]) -> Reports | No
         own |= {"out": folders[at]} if folders else {}
         if deadline is not None:
             own["budget"] = max(deadline - time.time(), 0) / (len(names) - at)
+        rows = labelled(task) if is_saved else OneLabel(data, labelled(task), loaded[at][1])
         try:
-            reports[name] = function(labelled(task), **options | own)
+            reports[name] = function(rows, **options | own)
         except InputError as error:
             raise InputError(f"For the label {name!r}: {error}") from error
     return Reports(reports)

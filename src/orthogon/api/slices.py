@@ -1,19 +1,20 @@
 """The `slices` command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 from orthogon.analysis.goal import aim
+from orthogon.analysis.goal.costs import Costs
 from orthogon.analysis.goal.rows import own_outcomes
 from orthogon.analysis.slices import WeakSpots, weak_spots
 from orthogon.analysis.slices.clusters import with_clusters
 from orthogon.api.command import command
+from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
 from orthogon.api.result import Result
-from orthogon.data.engines import load_any
 from orthogon.data.names import find_column
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError
 from orthogon.report.page import Page
 from orthogon.report.views.slices import slices_page
@@ -35,7 +36,7 @@ def slices(
     y: Source = None,
     *,
     metric: str | None = None,
-    cost: str | Sequence[str] | Mapping[Any, float] | None = None,
+    cost: Costs = None,
     exclude: str | Sequence[str] | None = None,
     encoder: str | None = None,
     seed: int = 0,
@@ -46,8 +47,8 @@ def slices(
     Args:
         data: A table of labels and predictions, with features or metadata to slice by.
         y: The labels, if they are not in the table.
-        metric: error, log-loss, brier, mae, mse or rmse. Others are sliced by error or rmse.
-        cost: The price of a mistake, as TRUTH:PREDICTED=NUMBER. Repeatable.
+        metric: error, log-loss, brier, mae, mape, mse or rmse. Others give way to error or rmse.
+        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         exclude: A column not to slice by, such as one computed from the errors. Repeatable.
         encoder: A pretrained model, by Hugging Face name or folder, whose clusters are sliced too.
         seed: Chooses the rows that are searched, in a large or grouped table.
@@ -58,7 +59,7 @@ def slices(
     >>> worst.text, worst.rows, worst.ceiling.value
     ("device is 'phone'", 50, 0.25)
     """
-    given, census = load_any(data, y, columns)
+    given, census = load_any(data, y, with_metric(columns, metric))
     dataset, goal = aim(with_corrections(given), metric, cost=cost)
     if dataset.predictions is None:
         raise InputError(
@@ -80,7 +81,7 @@ def slices(
     if census:
         from orthogon.analysis.large.slices import confirmed
 
-        spots, more = confirmed(census, spots, goal)
+        spots, more = confirmed(census, dataset, rows, spots, goal)
         notes += more
     if spots.metric != goal.scale.name:
         notes.append(f"Slices show {spots.metric}, as {goal.scale.name} is not a mean over rows.")

@@ -2,26 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isfinite
+from datetime import timedelta
+from math import inf, isfinite
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
+from orthogon.analysis.confusions import confusion_metric, costly_confusions
 from orthogon.analysis.slices import Slice, WeakSpots
-from orthogon.analysis.slices.axes import Condition
+from orthogon.analysis.slices.axes import Condition, Cut, moment_of
 from orthogon.data.columns.features import cleaned
+from orthogon.data.dataset import Dataset
 from orthogon.data.engines.census import SPLIT, Census, Part, code_of, named
 from orthogon.data.engines.native import among, number
 from orthogon.data.engines.tally import Tally, tally
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metrics import Metric, get_metric
+from orthogon.stats.outcomes import Array, Predictions
 
-_CALENDAR = ("month", "weekday", "hour")
 
-
-def confirmed(census: Census, spots: WeakSpots, metric: Metric) -> tuple[WeakSpots, list[str]]:
-    """The slices that hold on all rows, with those rows' figures, and notes on the rest."""
+def confirmed(
+    census: Census, sample: Dataset, rows: Array, spots: WeakSpots, metric: Metric
+) -> tuple[WeakSpots, list[str]]:
+    """What holds on all dev rows of the spots that these rows of the sample showed, and notes."""
     metric = metric if metric.scale == spots.scale else get_metric(spots.metric)
     part = next((each for each in census.parts if each.split in ("", "dev")), None)
     if part is None:
@@ -33,7 +37,7 @@ def confirmed(census: Census, spots: WeakSpots, metric: Metric) -> tuple[WeakSpo
     if found is None or (overall := metric.estimate(found.models[0])) is None:
         return spots, []
     searched = spots.error.n / overall.n if spots.error else 1.0
-    slices, notes = [], ["The slices and the overall error cover all dev rows."]
+    slices, notes = [], ["The slices, the confusions and the overall error cover all dev rows."]
     for name, each in zip(tests, spots.slices, strict=True):
         if name not in flags:
             slices.append(each)
@@ -41,7 +45,14 @@ def confirmed(census: Census, spots: WeakSpots, metric: Metric) -> tuple[WeakSpo
         elif again := _measured(each, found, pl.col(name), metric, overall, searched):
             slices.append(again)
     slices.sort(key=lambda each: -each.ceiling.value)
-    return replace(spots, error=overall, slices=slices), notes
+    confusions = spots.confusions
+    if sample.classes and sample.predictions:
+        priced = confusion_metric(metric)
+        pairs = found if priced.scale == metric.scale else tally([dev], census.dataset, priced)
+        seen = sample.outcomes(rows, Predictions(sample.predictions.values[rows]))
+        counted = pairs.models[0] if pairs else None
+        confusions = costly_confusions(sample, rows, seen, metric, counted)
+    return replace(spots, error=overall, slices=slices, confusions=confusions), notes
 
 
 def _measured(
@@ -69,26 +80,45 @@ def _test(part: Part, conditions: Sequence[Condition]) -> nw.Expr | None:
 
 def _holds(part: Part, condition: Condition) -> nw.Expr | None:
     """The condition on the column as it is stored. None if it is on something read from it."""
-    name, cut = named(part, condition.column), condition.cut
-    if name is None or cut is None:
+    if (name := named(part, condition.column)) is None:
         return None
-    cells, aspect = part.sample[name], cut.subject.removesuffix(f" of {condition.column}")
+    cells, cut = part.sample[name], condition.cut
+    aspect = cut.subject.removesuffix(condition.column).removesuffix(" of ")
     if cut.level is not None or (cells.dtype in (pl.String, pl.Boolean) and not cut.is_ordered):
-        read = cleaned(cells, part.name).cast(pl.String)
-        if cut.level is None:
-            holds = ~among(name, cells.filter(read.is_null()).append(cells.clear(1)))
-        elif len(same := cells.filter(read == cut.level)):
-            holds = among(name, same)
-        else:
-            return None
-        return ~holds if cut.is_negated else holds
-    if cells.dtype.is_numeric() and cut.subject == condition.column:
-        values = number(name)
-    elif cells.dtype in (pl.Date, pl.Datetime) and aspect in _CALENDAR and aspect != cut.subject:
-        values = getattr(nw.col(name).dt, aspect)().cast(nw.Float64)
+        holds = _at_level(cells, cut.level, part.name)
+    elif cells.dtype.is_numeric() and not aspect:
+        holds = _in_range(number(name), cut)
+    elif cells.dtype in (pl.Date, pl.Datetime) and aspect:
+        holds = _in_range(getattr(nw.col(name).dt, aspect)().cast(nw.Float64), cut)
+    elif cells.dtype in (pl.Date, pl.Datetime) and not getattr(cells.dtype, "time_zone", None):
+        holds = _in_period(nw.col(name), cut, cells.dtype == pl.Date)
     else:
         return None
-    holds = values.abs() < np.inf
+    return ~holds if cut.is_negated and holds is not None else holds
+
+
+def _at_level(cells: pl.Series, level: str | None, where: str) -> nw.Expr | None:
+    """The spellings that are read as this level; with none, those that are not missing."""
+    read = cleaned(cells, where).cast(pl.String)
+    if level is None:
+        return ~among(cells.name, cells.filter(read.is_null()).append(cells.clear(1)))
+    same = cells.filter(read == level)
+    return among(cells.name, same) if len(same) else None
+
+
+def _in_range(values: nw.Expr, cut: Cut) -> nw.Expr:
+    holds = values.abs() < inf
     holds = holds & (values > float(cut.above)) if isfinite(cut.above) else holds
     holds = holds & (values <= float(cut.at_most)) if isfinite(cut.at_most) else holds
-    return ~holds.fill_null(False) if cut.is_negated else holds.fill_null(False)
+    return holds.fill_null(False)
+
+
+def _in_period(moments: nw.Expr, cut: Cut, is_day: bool) -> nw.Expr:
+    def past(days: float) -> nw.Expr:
+        last = moment_of(days)
+        return moments > last.date() if is_day else moments >= last + timedelta(seconds=1)
+
+    holds = ~moments.is_null()
+    holds = holds & past(cut.above) if isfinite(cut.above) else holds
+    holds = holds & ~past(cut.at_most) if isfinite(cut.at_most) else holds
+    return holds.fill_null(False)

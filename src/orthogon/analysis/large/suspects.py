@@ -1,60 +1,66 @@
 """The sample shows how little support marks a wrong label; the engine finds every such row."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.suspects import LabelAudit, Said
-from orthogon.analysis.suspects.doubts import SOFTENING, doubts
-from orthogon.analysis.suspects.queue import Queue
+from orthogon.analysis.suspects import LabelAudit, Queue, Said, audit_labels
+from orthogon.analysis.suspects.doubts import doubts, support_of
+from orthogon.data.dataset import Dataset
 from orthogon.data.engines.census import CHANCE, SPLIT, TRUTH, Census, Part, code_of, named
 from orthogon.data.engines.native import ROW, fetched
-from orthogon.stats.metric import probabilities_of
 
 _MOST_LISTED = 500_000
 
 
-def on_all_rows(census: Census, audit: LabelAudit, given: Said) -> tuple[LabelAudit, list[str]]:
-    """The audit with the suspects among all the rows outside train that have probabilities."""
-    dataset = census.dataset
-    outcomes = dataset.outcomes(*given)
-    found = doubts(outcomes)
+def on_all_rows(
+    census: Census,
+    dataset: Dataset,
+    audit: LabelAudit,
+    judges: Sequence[Said],
+    is_dev_only: bool = False,
+) -> tuple[LabelAudit, list[str]]:
+    """The audit with the suspects among all the rows outside train that have probabilities.
+
+    The first of the `judges` holds those probabilities. The others speak for the sample alone.
+    """
+    given = judges[0]
+    found = doubts(dataset.outcomes(*given))
     if found is None or not found.flagged:
         return audit, []
-    rows, chances = found.rows[: found.flagged], probabilities_of(outcomes)
-    own, top = chances[rows, outcomes.truth[rows]], chances[rows].max(axis=1)
-    support = (own + SOFTENING) / (top + SOFTENING)
-    starts = np.cumsum([0, *(part.rows for part in census.parts)]).tolist()
-    parts = (
-        _flagged(census, part, float(support.max())).with_columns(pl.col(ROW) + start)
-        for part, start in zip(census.parts, starts, strict=False)
+    support, chances = found.support[: found.flagged], found.chances[: found.flagged]
+    within = nw.col(SPLIT) == code_of("dev") if is_dev_only else nw.col(SPLIT) != code_of("train")
+    parts = [_flagged(census, part, within, float(support[-1])) for part in census.parts]
+    flags = pl.concat(parts, how="vertical_relaxed").sort("support", ROW).head(_MOST_LISTED)
+    scores = np.asarray(np.interp(flags["support"], support, chances))
+    engines = Queue.of(
+        dataset, flags["id"], flags[TRUTH].to_numpy(), flags["best"].to_numpy(), scores
     )
-    flags = pl.concat(parts, how="diagonal_relaxed").sort("support", ROW).head(_MOST_LISTED)
-    scores = np.asarray(np.interp(flags["support"], support, found.chances[: found.flagged]))
-    ids = flags.select(pl.col("id").alias(dataset.roles.id)) if dataset.roles.id else flags
-    listed = replace(
-        dataset, frame=ids, truth=flags[TRUTH].to_numpy(), positions=flags[ROW].to_numpy()
-    )
-    queue = Queue(listed, np.arange(flags.height), flags["best"].to_numpy(), scores)
-    known = {"unlabelled": False, "unsure": False}
-    judged = census.rows(**known) - census.rows("train", **known)  # type: ignore[arg-type]
-    note = (
-        f"The suspects cover all {judged:,} rows outside train with probabilities, and no others."
-    )
-    cut = [f"Only the {_MOST_LISTED:,} most suspect are listed."] * (flags.height == _MOST_LISTED)
-    return replace(audit, suspects=queue, judged=judged), [note, *cut]
+    others = audit_labels(dataset, None, judges[1:]).suspects.to_frame()
+    both = pl.concat([engines.to_frame(), others], how="vertical_relaxed")
+    queue = Queue(both.sort("score", descending=True, maintain_order=True))
+    known = census.sizes.filter(~pl.col("unlabelled"), ~pl.col("unsure"))
+    covered = int(nw.from_native(known).filter(within)["rows"].sum())
+    rows = "dev rows" if is_dev_only else "rows outside train"
+    notes = [f"The suspects cover all {covered:,} {rows} that have probabilities."]
+    if flags.height == _MOST_LISTED:
+        notes.append(f"Only the {_MOST_LISTED:,} most suspect are listed.")
+    return replace(audit, suspects=queue, judged=audit.judged - len(given[0]) + covered), notes
 
 
-def _flagged(census: Census, part: Part, bar: float) -> pl.DataFrame:
+def _flagged(census: Census, part: Part, within: nw.Expr, bar: float) -> pl.DataFrame:
     chances = [nw.col(f"{CHANCE}{code}") for code in range(len(census.dataset.classes))]
-    frame = census.coded(part).filter(nw.col(SPLIT) != code_of("train"))
+    frame = census.coded(part).filter(within)
     frame = frame.with_columns(orthogon_top=nw.max_horizontal(*chances))
     top, name = nw.col("orthogon_top"), named(part, census.dataset.roles.id)
     own = nw.coalesce(nw.when(nw.col(TRUTH) == code).then(p) for code, p in enumerate(chances))
     best = nw.coalesce(nw.when(p == top).then(nw.lit(code)) for code, p in enumerate(chances))
-    support = (own + SOFTENING) / (top + SOFTENING)
-    frame = frame.select(ROW, TRUTH, support=support, best=best, id=nw.col(name or ROW))
+    row = nw.col(ROW) + part.start
+    frame = frame.select(
+        row, TRUTH, support=support_of(own, top), best=best, id=nw.col(name) if name else row
+    )
     doubted = frame.filter(nw.col("support") <= bar)
     return fetched(doubted.top_k(_MOST_LISTED, by=["support", ROW], reverse=True))

@@ -14,8 +14,9 @@ from orthogon.analysis.mismatch.blame import (
     through_relation,
 )
 from orthogon.analysis.mismatch.columns import drifted, relevant, remeasured, roots
+from orthogon.analysis.mismatch.content import wording
 from orthogon.analysis.mismatch.overlap import Overlap
-from orthogon.analysis.mismatch.parts import matters, parts_of
+from orthogon.analysis.mismatch.parts import is_all_inputs, matters, parts_of
 from orthogon.analysis.mismatch.prior import prior_of
 from orthogon.analysis.mismatch.result import Cause, Mismatch, Parts, Shift
 from orthogon.analysis.mismatch.sides import Sides, has_label
@@ -40,6 +41,11 @@ _NO_INPUTS = Skipped("relation", "Telling inputs from relation needs the input c
 _NO_OVERLAP = Skipped(
     "relation",
     "Too few source rows resemble the target to tell changed inputs from a changed relation.",
+)
+_NEW_CONTENT = Skipped(
+    "relation",
+    "The target's text, images or sound differ from the source's, and the cost of that cannot be "
+    "told from a changed relation. Have some target labels checked to rule that out.",
 )
 _NO_FORECAST = Skipped("expected_gap", "Too few source rows resemble the target to stand for it.")
 
@@ -92,7 +98,9 @@ def _explained(sides: Sides, before: Estimate, after: Estimate | None) -> Mismat
     gap = after and after.minus(before).scaled(scale.sign)
     moved, bearing = drifted(sides, prior), relevant(sides, sides.columns)
     overlap = Overlap.of(sides, prior, bearing)
-    suspects = [column for column in moved if column in bearing]
+    kinds = sides.rows.roles.features
+    texts = [wording(n, each) for n, each in overlap.new_content.items() if kinds[n] == "text"]
+    suspects = [*(column for column in moved if column in bearing), *texts]
     if gap:
         parts, causes, skipped = _measured(overlap, gap, suspects)
         expected = None
@@ -135,9 +143,11 @@ def _measured(
     changed = remeasured(sides, prior, suspects) if gap.low > 0 else {}
     parts = parts_of(sides, gap, prior, relation, bool(changed))
     skipped = [] if sides.rows.classes else [_NO_CLASSES]
+    lack = _NO_OVERLAP if has_inputs else _NO_INPUTS
+    if relation and overlap.new_content and not is_all_inputs(parts):
+        parts, lack = Parts(parts.class_prior), _NEW_CONTENT
     if parts.inputs is None:
-        causes = list(through_inputs(overlap, suspects))
-        return parts, causes, [*skipped, _NO_OVERLAP if has_inputs else _NO_INPUTS]
+        return parts, list(through_inputs(overlap, suspects)), [*skipped, lack]
     causes = list(through_measurement(sides, changed, parts.inputs.value))
     if matters(parts.inputs, parts):
         others = [column for column in roots(sides, prior, suspects) if column.name not in changed]

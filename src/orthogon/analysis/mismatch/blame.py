@@ -11,7 +11,7 @@ from orthogon.analysis.mismatch.result import Cause, Through
 from orthogon.analysis.mismatch.sides import Sides, shares_of
 from orthogon.stats.outcomes import Array
 
-_MOST_PLACES = 3
+_MOST_PLACES, _MOST_RETESTED = 3, 100
 _FEWEST_IN_A_BIN = 10
 _MORE_COMMON = 1.25
 
@@ -39,11 +39,12 @@ def through_measurement(sides: Sides, shares: Mapping[str, float], cost: float) 
 def through_relation(overlap: Overlap) -> Iterator[Cause]:
     """The columns that say where the target does worse than the source on like inputs."""
     sides, (source, target) = overlap.sides, map(shares_of, overlap.weights)
-    losses, columns = sides.losses, sides.columns
+    losses, columns, weights = sides.losses, sides.columns, source + target
+    side = sides.is_target.astype(np.intp)
     # A column that has lost its meaning may harm rows at all its values, but in opposite ways.
-    slants = [_excess(c, r, source, target)[0] for r in _residuals(sides) for c in columns]
+    slants = [_excess(c, r, weights, side)[0] for r in _residuals(sides) for c in columns]
     for _ in range(min(_MOST_PLACES, len(columns))):
-        tests = [_excess(column, losses, source, target) for column in columns]
+        tests = [_excess(column, losses, weights, side) for column in columns]
         surprises = [surprise for surprise, _ in tests] + slants
         if max(surprises) < bar(sides, 0.03):
             return
@@ -54,6 +55,8 @@ def through_relation(overlap: Overlap) -> Iterator[Cause]:
         elsewhere = max(0.0, excess @ shares_of(shares * ~is_worse))
         yield _cause(sides, column, float(excess @ shares - elsewhere), "relation", is_worse)
         losses = losses - excess[column.codes] * sides.is_target
+        clearest = np.argsort([-surprise for surprise, _ in tests])[:_MOST_RETESTED]
+        columns = [columns[at] for at in np.sort(clearest)]
 
 
 def harm_within(sides: Sides, column: Binned) -> float:
@@ -79,16 +82,22 @@ def _residuals(sides: Sides) -> list[Array]:
     return [truth - np.where(sides.is_target, slopes[1], slopes[0]) * answers]
 
 
-def _excess(column: Binned, losses: Array, source: Array, target: Array) -> tuple[float, Array]:
-    """The target's extra loss in each bin, and how surely it differs between bins."""
-    means, variances = [], np.zeros(column.size)
-    for weights in (source, target):
-        means.append(column.means(losses, weights))
-        squares = (losses - means[-1][column.codes]) ** 2
-        spread = np.maximum(column.means(squares, weights), squares @ weights)
-        variances += spread * column.sums(weights**2) / (column.sums(weights) ** 2 + 1e-300)
+def _excess(column: Binned, losses: Array, weights: Array, side: Array) -> tuple[float, Array]:
+    """The target's extra loss in each bin, and how surely it differs between bins.
+
+    `side` is 0 for the source and 1 for the target, and the `weights` of each add up to 1.
+    """
+    cells, weighted = column.codes + column.size * side, weights * losses
+    rows, masses, squared_masses, totals, squares = (
+        np.bincount(cells, each, 2 * column.size).reshape(2, -1)
+        for each in (weights > 0, weights, weights * weights, weighted, weighted * losses)
+    )
+    means = totals / (masses + 1e-300)
+    within = np.maximum(squares - means * totals, 0)
+    spreads = np.maximum(within / (masses + 1e-300), within.sum(axis=1, keepdims=True))
+    variances = (spreads * squared_masses / (masses**2 + 1e-300)).sum(axis=0)
     # In a smaller bin, one wild row would look like a sure change.
-    is_shared = np.minimum(column.sums(source > 0), column.sums(target > 0)) >= _FEWEST_IN_A_BIN
+    is_shared = rows.min(axis=0) >= _FEWEST_IN_A_BIN
     excess, precisions = (means[1] - means[0]) * is_shared, is_shared / (variances + 1e-30)
     centred = excess - excess @ shares_of(precisions)
     surprise = deviate(float(centred**2 @ precisions), int(is_shared.sum()) - 1)

@@ -3,21 +3,28 @@
 import numpy as np
 import polars as pl
 
+from orthogon.analysis.mismatch.bins import Binned
 from orthogon.analysis.mismatch.sides import Sides
 from orthogon.data.words import hashed_words
 from orthogon.stats.outcomes import Array
 
 _MOST_FITTED = 1500
 _WORDS = 2**16
+_WORDINGS = ["words of the source", "words of both", "words of the target"]
 
 
-def content_scores(sides: Sides, source: Array) -> list[Array]:
+def content_scores(sides: Sides, source: Array) -> dict[str, Array]:
     """A score a row for each such column, learned on the other fold, with classes matched."""
     rows, weights = sides.rows, source + sides.target
     texts = [name for name, kind in rows.roles.features.items() if kind == "text"]
-    return [_by_words(rows.frame[name], sides, weights) for name in texts] + [
-        _by_vectors(vectors, sides, weights) for vectors in rows.vectors.values()
-    ]
+    by_words = {name: _by_words(rows.frame[name], sides, weights) for name in texts}
+    return by_words | {name: _by_vectors(v, sides, weights) for name, v in rows.vectors.items()}
+
+
+def wording(name: str, scores: Array) -> Binned:
+    """A text column by its scores, so that new words are not put down to its length."""
+    thirds = np.searchsorted(np.quantile(scores, [1 / 3, 2 / 3]), scores)
+    return Binned.of(pl.Series(name, _WORDINGS).gather(thirds))
 
 
 def _by_vectors(vectors: Array, sides: Sides, weights: Array) -> Array:

@@ -13,16 +13,23 @@ from orthogon.stats.outcomes import Array
 _LEAST_OVERLAP, _LEAST_TO_FORECAST = 0.15, 0.35
 _FEWEST_SHARED = 15
 _RIDGE = 1e-4
+# Standard errors. Each fold is scored by the other, which makes chance differences wider.
+_NEW = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """Each row's chance of being a target row, and the summaries of its inputs that say so."""
+    """Each row's chance of being a target row, and the summaries of its inputs that say so.
+
+    `new_content` has the scores of the text, image and audio columns that surely differ. One score
+    cannot match such rows fully, and the loss that it leaves unmatched would pass for relation.
+    """
 
     sides: Sides
     prior: Prior
     summaries: Array
     chances: Array
+    new_content: dict[str, Array]
 
     @classmethod
     def of(cls, sides: Sides, prior: Prior, relevant: list[Binned]) -> "Overlap":
@@ -31,10 +38,12 @@ class Overlap:
         scored = weights if sides.is_labelled else prior.source
         hard = additive(sides.answers + relevant, sides.within(sides.losses), scored, sides.folds)
         side = additive(relevant, sides.is_target.astype(float), weights, sides.folds).sum(axis=0)
-        scores = np.column_stack([hard.sum(axis=0), side, *content_scores(sides, prior.source)])
+        content = content_scores(sides, prior.source)
+        scores = np.column_stack([hard.sum(axis=0), side, *content.values()])
         scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-300)
         summaries = np.column_stack([np.ones(len(scores)), scores])
-        return cls(sides, prior, summaries, _logistic(summaries, sides.is_target, weights))
+        new = {n: each for n, each in content.items() if sides.contrast(each, prior.source) > _NEW}
+        return cls(sides, prior, summaries, _logistic(summaries, sides.is_target, weights), new)
 
     @property
     def weights(self) -> tuple[Array, Array]:
@@ -59,7 +68,7 @@ class Overlap:
 
     def forecast(self) -> Level | None:
         """The gap if labels follow the inputs as they did in the source."""
-        if not self.is_enough or self.share < _LEAST_TO_FORECAST:
+        if self.new_content or not self.is_enough or self.share < _LEAST_TO_FORECAST:
             return None
         source = shares_of(self.prior.source * self.chances / (1 - self.chances))
         level = self.sides.level(source)

@@ -27,6 +27,14 @@ def parts_of(
     return Parts(classes, estimate(rest - relation), estimate(relation))
 
 
+def is_all_inputs(parts: Parts) -> bool:
+    """Whether changed inputs surely cost something, and a changed relation shows no sign."""
+    inputs, relation = parts.inputs, parts.relation
+    return bool(
+        inputs and relation and relation.low <= 0 < inputs.low and relation.value < inputs.value
+    )
+
+
 def matters(part: Estimate | None, parts: Parts) -> bool:
     """Whether a part of a sure gap is itself sure, or at least the largest."""
     largest = max((each.value for each in vars(parts).values() if each), default=0.0)

@@ -33,7 +33,7 @@ class Condition:
 
     column: str
     text: str
-    cut: Cut | None = field(default=None, repr=False, compare=False, metadata={"json": "omit"})
+    cut: Cut = field(repr=False, compare=False, metadata={"json": "omit"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +115,11 @@ def roundest(low: float, high: float) -> float:
     return float(low)
 
 
+def moment_of(days: float) -> datetime:
+    """A value of a date's axis, to the second."""
+    return _EPOCH + timedelta(seconds=round(days * _SECONDS_A_DAY))
+
+
 def _floats(series: pl.Series) -> Array:
     values = series.cast(pl.Float64).to_numpy()
     return np.clip(values, -_LARGEST, _LARGEST) if np.isinf(values).any() else values
@@ -136,8 +141,7 @@ def _calendar(series: pl.Series) -> Iterator[Axis]:
     local = series.dt.replace_time_zone(None) if has_clock else series
 
     def spell(days: float) -> str:
-        moment = _EPOCH + timedelta(seconds=round(days * _SECONDS_A_DAY))
-        return str(moment if has_clock else moment.date())
+        return str(moment_of(days) if has_clock else moment_of(days).date())
 
     yield Axis(name, name, _floats(local.dt.epoch("s")) / _SECONDS_A_DAY, spell)
     yield Axis(name, f"month of {name}", _floats(local.dt.month()), _number)

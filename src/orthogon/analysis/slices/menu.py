@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import inf, log
 
 import numpy as np
@@ -53,6 +53,14 @@ class Layout:
     @property
     def slot_losses(self) -> Array:
         return np.repeat(self.losses[self.levels], _WORD)
+
+    @cached_property
+    def _worth(self) -> Array:
+        return np.stack([np.ones(len(self.levels)), self.losses[self.levels]], 1, dtype=np.float32)
+
+    def tallies(self, bitsets: Array) -> Array:
+        """The number of rows in each bitset, and their total loss."""
+        return np.asarray(np.bitwise_count(bitsets).astype(np.float32) @ self._worth)
 
     def pool(self, bits: Array) -> Pool:
         counts = np.bincount(self.levels, np.bitwise_count(bits), len(self.losses))

@@ -32,6 +32,7 @@ class Slice:
         observed: The error inside as counted, luck included.
         share: The slice's part of the total loss, as counted.
         members: Its rows, as indices into the rows that were searched.
+        borderline: Whether it only says where the classes meet, or which labels are hard.
     """
 
     conditions: list[Condition]
@@ -42,6 +43,7 @@ class Slice:
     observed: float
     share: float
     members: Array = field(repr=False, compare=False, metadata={"json": "omit"})
+    borderline: bool = False
     examples: list[Example] = field(default_factory=list)
 
     @property

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
+from itertools import chain, count, islice
 from math import inf, lgamma, log
+from operator import itemgetter
 
 import numpy as np
 
@@ -40,22 +42,21 @@ class Search:
         """Search these axes, or of very many, those that show the most on their own."""
         rows = pack(layout.filled)
         pool = layout.pool(rows)
-        menus: list[Menu] = []
-        shown: dict[int, float] = {}
+        usable = (menu for menu in (Menu.of(axis, layout) for axis in axes) if len(menu.prices))
+        menus = list(islice(usable, _MOST_AXES + 1))
+        if len(menus) <= _MOST_AXES:
+            return cls._of(menus, layout, len(menus)) if menus else None
 
-        def alone(menu: Menu) -> float:
-            if id(menu) not in shown:
-                shown[id(menu)] = cls._of([menu], layout, 1)._extend((), rows, pool)[0][0]
-            return shown[id(menu)]
+        def alone(numbered: tuple[Menu, int]) -> float:
+            menu = numbered[0]
+            tallies = layout.tallies(menu.masks & rows)
+            sizes, totals = (tallies[menu.outer] - tallies[menu.inner]).T.astype(float)
+            scores = pool.surprise(sizes, totals) / menu.damping - menu.prices
+            return float(scores[_may_be_slices(sizes, pool)].max(initial=-inf))
 
-        among = 0
-        for menu in (Menu.of(axis, layout) for axis in axes):
-            if len(menu.prices):
-                menus.append(menu)
-                among += 1
-            if len(menus) > _MOST_AXES:
-                del shown[id(menus.pop(int(np.argmin([alone(menu) for menu in menus]))))]
-        return cls._of(menus, layout, among) if menus else None
+        numbers = count()
+        best = nlargest(_MOST_AXES, zip(chain(menus, usable), numbers, strict=False), key=alone)
+        return cls._of([menu for menu, _ in sorted(best, key=itemgetter(1))], layout, next(numbers))
 
     @classmethod
     def _of(cls, menus: Sequence[Menu], layout: Layout, among: int) -> "Search":
@@ -106,15 +107,14 @@ class Search:
         """The best further rule on each axis."""
         for index in path:
             rows = rows & self.masks[self.outer[index]] & ~self.masks[self.inner[index]]
-        worth = np.stack([np.ones(len(rows)), self.layout.losses[self.layout.levels]], axis=1)
-        tallies = np.bitwise_count(self.masks & rows).astype(np.float32) @ worth.astype(np.float32)
+        tallies = self.layout.tallies(self.masks & rows)
         sizes, totals = (tallies[self.outer] - tallies[self.inner]).T.astype(float)
         taken = self.owners[list(path)]
         damping = np.array([menu.damping for menu in self.menus])
         scores = pool.surprise(sizes, totals)
         scores /= np.maximum(damping, damping[taken].max(initial=1.0))[self.owners]
         scores -= self.prices + self.prices[list(path)].sum() - lgamma(len(path) + 2)
-        scores[(sizes < FEWEST_ROWS) | (sizes > pool.size - FEWEST_ROWS)] = -inf
+        scores[~_may_be_slices(sizes, pool)] = -inf
         for owner in taken:
             scores[self.starts[owner] : self.starts[owner + 1]] = -inf
         tops = np.maximum.reduceat(scores, self.starts[:-1])
@@ -128,3 +128,7 @@ class Search:
     def _rule(self, index: int) -> Rule:
         owner = int(self.owners[index])
         return self.menus[owner].rule(index - self.starts[owner], float(self.prices[index]))
+
+
+def _may_be_slices(sizes: Array, pool: Pool) -> Array:
+    return np.asarray((sizes >= FEWEST_ROWS) & (sizes <= pool.size - FEWEST_ROWS))

@@ -12,11 +12,11 @@ from orthogon.analysis.suspects.queue import Queue
 from orthogon.analysis.suspects.stakes import share_of_error
 from orthogon.data.dataset import Dataset
 from orthogon.stats.estimate import Estimate
-from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Array, Outcomes, Predictions
 from orthogon.stats.words import count
 
 _EXAMPLES = 12
+_LEAST_TO_MATTER = 0.005
 
 # Ascending rows, and out-of-sample predictions for exactly those.
 Said = tuple[Array, Predictions]
@@ -42,24 +42,18 @@ class LabelAudit:
     examples: list[Example] = field(metadata={"json": "omit"})
 
 
-def audit_labels(
-    dataset: Dataset, dev: Said | None, judges: Sequence[Said] = (), min_gain: float = 0.005
-) -> LabelAudit:
-    """Judge labels by each of `judges`, on rows apart; by default by the model's `dev` answers.
-
-    `min_gain` is the least error, as a rate, that wrong labels must cause to matter.
-    """
-    judges = judges or ([dev] if dev else [])
+def audit_labels(dataset: Dataset, dev: Said | None, judges: Sequence[Said]) -> LabelAudit:
+    """Judge labels by each of `judges`, on rows apart, and their part in the error of `dev`."""
     verdicts = [(rows, _doubts(dataset, rows, said)) for rows, said in judges]
     found = [(rows, each) for rows, each in verdicts if isinstance(each, Doubts)]
     rows, suggested, scores = _flagged(found)
     share, error = _stakes(dataset, dev, found) if dev else (None, None)
     return LabelAudit(
-        Queue(dataset, rows, suggested, scores),
+        Queue.of(dataset, dataset.ids.gather(rows), dataset.truth[rows], suggested, scores),
         sum(len(rows) for rows, _ in found),
         share,
         error,
-        bool(len(rows) and error and error.low > 0 and error.value >= min_gain),
+        bool(len(rows) and error and error.low > 0 and error.value >= _LEAST_TO_MATTER),
         [each for _, each in verdicts if isinstance(each, Skipped)],
         examples(dataset, rows[:_EXAMPLES], suggested[:_EXAMPLES]),
     )
@@ -113,5 +107,6 @@ def _stakes(
                 continue
             places = in_dev[rows[each.rows]]
         share = share_of_error(each, places, outcomes)
-        return share, share and share.scaled(get_metric("error").value(outcomes))
+        differs = outcomes.truth != dev[1].values
+        return share, share and share.scaled(float(np.average(differs, weights=outcomes.weights)))
     return None, None

@@ -6,6 +6,7 @@ they are wrong. The probabilities therefore need not be calibrated.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _SAMPLE_CELLS, _FEWEST_SAMPLED, _DECOY_CELLS = 400_000, 10_000, 100_000
 # worth a look: up to this share of the rows, with at most this support.
 _ALWAYS_SHOWN, _FIRM = 0.005, 0.05
 _LEAST_CHANCE = 0.3
-SOFTENING = 0.02
+_SOFTENING = 0.02
 _MOST_BINS = 60
 
 
@@ -28,6 +29,7 @@ class Doubts:
     """The rows whose label is not the most probable class, most suspect first.
 
     Attributes:
+        support: How far the model bears the label out; see `support_of`.
         chances: That the label is wrong.
         flagged: How many of the first rows are judged wrong.
         noise: The rate of wrong labels that the surest rows show.
@@ -36,6 +38,7 @@ class Doubts:
 
     rows: Array
     suggested: Array
+    support: Array
     chances: Array
     flagged: int
     noise: Estimate
@@ -50,25 +53,29 @@ def doubts(outcomes: Outcomes, *, is_most_probable: bool = False) -> Doubts | No
     everyone, truth = probabilities_of(outcomes), outcomes.truth
     said = outcomes.predictions if is_most_probable else Predictions.most_probable(everyone)
     sample = _sample(replace(outcomes, predictions=said, weights=None))
-    noise = label_noise(sample, _confidence(sample)) if len(sample) else None
+    confidence = _picked(
+        probabilities_of(sample), np.arange(len(sample)), sample.predictions.values
+    )
+    noise = label_noise(sample, confidence) if len(sample) else None
     if noise is None:
         return None
     rows = np.flatnonzero(said.values != truth)
     suggested = said.values[rows]
-    support = _support(everyone[rows, truth[rows]], everyone[rows, suggested])
+    support = support_of(_picked(everyone, rows, truth[rows]), _picked(everyone, rows, suggested))
     order = np.argsort(support)[: np.count_nonzero(support < 1)]
-    n, rate = len(truth), noise.rate
-    chances, flagged = _judged(support[order], *_decoys(sample, noise), n, rate.value)
+    n, rate, support = len(truth), noise.rate, support[order]
+    chances, flagged = _judged(support, *_decoys(sample, confidence, noise), n, rate.value)
     firm = min(int(np.count_nonzero(support <= _FIRM)), int(_ALWAYS_SHOWN * n))
     chances[:firm] = np.maximum(chances[:firm], _LEAST_CHANCE)
     accuracy = min((1 - len(rows) / n) / (1 - rate.value), 1.0)
     reliability = accuracy / (1 - (1 - accuracy) / (outcomes.n_classes - 1))
-    return Doubts(rows[order], suggested[order], chances, max(flagged, firm), rate, reliability)
+    flagged = max(flagged, firm)
+    return Doubts(rows[order], suggested[order], support, chances, flagged, rate, reliability)
 
 
-def _confidence(outcomes: Outcomes) -> Array:
-    chances = probabilities_of(outcomes)
-    return np.asarray(chances[np.arange(len(chances)), outcomes.predictions.values])
+def _picked(chances: Array, rows: Array, classes: Array) -> Array:
+    """`chances[rows, classes]`, by a flat index, which takes half the time."""
+    return np.asarray(chances.take(rows * chances.shape[1] + classes))
 
 
 def _sample(outcomes: Outcomes) -> Outcomes:
@@ -77,18 +84,18 @@ def _sample(outcomes: Outcomes) -> Outcomes:
     return outcomes.take(np.random.default_rng(0).choice(len(outcomes), size, replace=False))
 
 
-def _support(chance: Array, top: Array) -> Array:
-    """How far the model bears a label out: 1 for the most probable class, near 0 at worst."""
-    return np.asarray((chance + SOFTENING) / (top + SOFTENING))
+def support_of(chance: Any, top: Any) -> Any:
+    """1 for the most probable class, near 0 at worst. For arrays, or columns in an engine."""
+    return (chance + _SOFTENING) / (top + _SOFTENING)
 
 
-def _decoys(sample: Outcomes, noise: Noise) -> tuple[Array, Array]:
+def _decoys(sample: Outcomes, confidence: Array, noise: Noise) -> tuple[Array, Array]:
     """The support of every wrong label that some rows could be given, and its rate a row."""
     size = max(_DECOY_CELLS // sample.n_classes, 500)
     truth, chances = sample.truth[:size], probabilities_of(sample)[:size]
     rates = noise.by_class / (1 - noise.by_class / (sample.n_classes - 1))
     weights = noise.mistaken_for[truth] * (rates[truth] / len(truth))[:, None]
-    return _support(chances, _confidence(sample)[:size, None]).ravel(), weights.ravel()
+    return support_of(chances, confidence[:size, None]).ravel(), weights.ravel()
 
 
 def _judged(support: Array, decoys: Array, rates: Array, n: int, noise: float) -> tuple[Array, int]:

@@ -11,7 +11,7 @@ import numpy as np
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.intervals import wilson
 from orthogon.stats.metrics import get_metric
-from orthogon.stats.outcomes import Array, Outcomes
+from orthogon.stats.outcomes import Array, Outcomes, Predictions
 
 _TOP_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0])
 _FEWEST_SURE = 10
@@ -35,24 +35,61 @@ class Noise:
     mistaken_for: Array
 
 
+@dataclass(frozen=True, eq=False)
+class _Ranked:
+    """The confidence of all rows, and of those whose label is disputed, each ascending."""
+
+    everyone: Array
+    disputed: Array
+
+    @classmethod
+    def of(cls, confidence: Array, differs: Array) -> "_Ranked":
+        return cls(np.sort(confidence), np.sort(confidence[differs]))
+
+    @property
+    def rate(self) -> float:
+        return len(self.disputed) / len(self.everyone)
+
+    def between(self, bottom: float, top: float = np.inf) -> Estimate:
+        """The rate of disagreement among the rows with a confidence in this closed range."""
+        disputed, rows = (
+            int(each.searchsorted(top, side="right") - each.searchsorted(bottom))
+            for each in (self.disputed, self.everyone)
+        )
+        return wilson(disputed, rows)
+
+    def band(self, start: float, stop: float) -> Estimate:
+        """The same between two shares of the rows, counted from the surest."""
+        last = len(self.everyone) - 1
+        return self.between(*(self.everyone[round((1 - end) * last)] for end in (stop, start)))
+
+    def floor(self, least: float = 0.0) -> tuple[Estimate, float]:
+        """The rate among as many of the surest rows as bound it most tightly, and their bar."""
+        places = (1 - _TOP_SHARES[least <= _TOP_SHARES]) * len(self.everyone)
+        rates = [(self.between(bar), bar) for bar in self.everyone[places.astype(int)].tolist()]
+        return min(rates, key=lambda pair: pair[0].high)
+
+
 def label_noise(outcomes: Outcomes, confidence: Array) -> Noise | None:
     """The noise, or None if the model is too weak to tell a wrong label from a hard row."""
     truth, said, n_classes = outcomes.truth, outcomes.predictions.values, outcomes.n_classes
     differs = truth != said
+    ranked = _Ranked.of(confidence, differs)
     # Where the rate is level below the top, a dip at the very top is luck.
-    upper, lower = (_band(confidence, differs, *ends) for ends in ((0.1, 0.35), (0.35, 0.6)))
-    is_level = lower.value <= _LEVEL * upper.value
-    floor, is_sure = _floor(confidence, differs, 0.4 if is_level else 0.0)
-    stands_out = floor.value >= _MOST * differs.mean()
+    is_level = ranked.band(0.35, 0.6).value <= _LEVEL * ranked.band(0.1, 0.35).value
+    floor, bar = ranked.floor(0.4 if is_level else 0.0)
+    is_sure = confidence >= bar
+    stands_out = floor.value >= _MOST * ranked.rate
     possible = _POSSIBLE * (1 - 1 / n_classes)
     own = _by_class(said, confidence, differs)
     # A model that knows one class alone would take every row of the others for a wrong label.
     knows_two = sum(rate.value < 0.5 for rate, _ in own.values()) >= 2
-    senses_more = stands_out and _band(confidence, differs, 0.9, 1).low > _LEVEL * floor.value
+    senses_more = stands_out and ranked.band(0.9, 1).low > _LEVEL * floor.value
     if not (knows_two or senses_more) or floor.value > (possible if stands_out else _PLAUSIBLE):
         return None
-    pooled = get_metric("error").estimate(outcomes.take(np.flatnonzero(is_sure))) or floor
-    lowered = _lowered(pooled, confidence, differs, n_classes)
+    sure = replace(outcomes, predictions=Predictions(said)).take(np.flatnonzero(is_sure))
+    pooled = get_metric("error").estimate(sure) or floor
+    lowered = _lowered(pooled, ranked, n_classes)
     # On few rows a falling rate often looks level, so the low end never counts on that.
     level = replace(pooled, low=pooled.low - (pooled.low - lowered.low) / (n_classes - 1))
     rates = [level if is_level else lowered] * n_classes
@@ -68,38 +105,18 @@ def label_noise(outcomes: Outcomes, confidence: Array) -> Noise | None:
     return Noise(Estimate(value, low, high, floor.n), ends[:, 0], shares)
 
 
-def _floor(confidence: Array, differs: Array, least: float = 0.0) -> tuple[Estimate, Array]:
-    """The rate of disagreement among the surest rows, taking as many as bound it most tightly."""
-    ranked, missed = np.sort(confidence), np.sort(confidence[differs])
-    bars = ranked[((1 - _TOP_SHARES[least <= _TOP_SHARES]) * len(ranked)).astype(int)]
-    sizes = len(ranked) - ranked.searchsorted(bars)
-    rates = list(map(wilson, len(missed) - missed.searchsorted(bars), sizes))
-    best = int(np.argmin([rate.high for rate in rates]))
-    return rates[best], confidence >= bars[best]
-
-
-def _band(confidence: Array, differs: Array, start: float, stop: float) -> Estimate:
-    """The rate of disagreement between two shares of the rows, counted from the surest."""
-    top, bottom = np.quantile(confidence, [1 - start, 1 - stop], method="nearest")
-    within = (confidence <= top) & (confidence >= bottom)
-    return wilson(int(differs[within].sum()), int(within.sum()))
-
-
 def _by_class(said: Array, confidence: Array, differs: Array) -> dict[int, tuple[Estimate, float]]:
     """For each class that is predicted often enough, its floor and its overall disagreement."""
-    sizes = np.bincount(said)
-    parts = np.split(np.argsort(said.astype(np.uint16), kind="stable"), np.cumsum(sizes)[:-1])
-    return {
-        code: (_floor(confidence[rows], differs[rows])[0], float(differs[rows].mean()))
-        for code, rows in enumerate(parts)
-        if len(rows) >= _FEWEST_SURE
-    }
+    order = np.argsort(said.astype(np.uint16), kind="stable")
+    parts = enumerate(np.split(order, np.cumsum(np.bincount(said))[:-1]))
+    own = {c: _Ranked.of(confidence[r], differs[r]) for c, r in parts if len(r) >= _FEWEST_SURE}
+    return {code: (ranked.floor()[0], ranked.rate) for code, ranked in own.items()}
 
 
-def _lowered(rate: Estimate, confidence: Array, differs: Array, n_classes: int) -> Estimate:
+def _lowered(rate: Estimate, ranked: _Ranked, n_classes: int) -> Estimate:
     """A floor that is still falling at the top lies lower than it shows."""
-    fall = _band(confidence, differs, 0.1, 0.35).minus(_band(confidence, differs, 0, 0.1))
+    fall = ranked.band(0.1, 0.35).minus(ranked.band(0, 0.1))
     sure, likely = (max(end, 0.0) for end in (fall.low, fall.value))
-    low = min(rate.low, _band(confidence, differs, 0, 0.2).low) - likely
+    low = min(rate.low, ranked.band(0, 0.2).low) - likely
     # Among many classes a hard row looks less like a wrong label, so less caution is needed.
     return replace(rate, value=rate.value - sure / (n_classes - 1), low=low)

@@ -24,16 +24,17 @@ class Suspect:
 class Queue(Sequence[Suspect]):
     """A read-only list of suspects, most suspect first."""
 
-    def __init__(self, dataset: Dataset, rows: Array, suggested: Array, scores: Array) -> None:
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, ids: pl.Series, truth: Array, suggested: Array, scores: Array
+    ) -> "Queue":
+        """From class codes, which the queue spells as the dataset does."""
         classes = pl.Series(dataset.class_values, strict=False)
-        self._frame = pl.DataFrame(
-            {
-                "id": dataset.ids.gather(rows),
-                "label": classes.gather(dataset.truth[rows]),
-                "suggested": classes.gather(suggested),
-                "score": np.round(scores, 4),
-            }
-        )
+        named = {"label": classes.gather(truth), "suggested": classes.gather(suggested)}
+        return cls(pl.DataFrame({"id": ids, **named, "score": np.round(scores, 4)}))
 
     def __len__(self) -> int:
         return self._frame.height

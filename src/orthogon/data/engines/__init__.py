@@ -2,19 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
-from orthogon.data.dataset import Dataset
-from orthogon.data.load import load, load_tasks
 from orthogon.data.roles import Columns, Source
 from orthogon.data.sources import by_split
 from orthogon.data.tables import clear_errors, paths_of, source_name
 from orthogon.errors import InputError
-
-if TYPE_CHECKING:
-    from orthogon.data.engines.census import Census
 
 _CELLS, _MOST_SAMPLED, _FEWEST_SAMPLED = 25_000_000, 200_000, 1_000
 
@@ -69,31 +64,8 @@ def is_large(source: Source) -> bool:
     return cells > cells_in_memory()
 
 
-def _any_large(data: Source, y: Source, columns: Columns) -> bool:
+def any_large(data: Source, y: Source, columns: Columns, beside: Sequence[Source] = ()) -> bool:
+    """Whether any split's table is large, or any source that this one is compared `beside`."""
     pairs = list(by_split(data, y, columns).values()) or [(data, y)]
-    return all(labels is None for _, labels in pairs) and any(is_large(x) for x, _ in pairs)
-
-
-def load_any(
-    data: Source, y: Source, columns: Columns, needs_label: bool = True
-) -> tuple[Dataset, "Census | None"]:
-    """As `load`. Of a large source it gives a sample, and the census that counts all rows."""
-    if not _any_large(data, y, columns):
-        return load(data, y, needs_label=needs_label, **columns), None
-    from orthogon.data.engines.sampling import sampled
-
-    tasks, census = sampled(
-        data, columns, lambda table, given: [load(table, needs_label=needs_label, **given)]
-    )
-    return tasks[0], census
-
-
-def load_any_tasks(
-    data: Source, y: Source, columns: Columns, beside: Sequence[Source] = ()
-) -> tuple[list[Dataset], "Census | None"]:
-    """As `load_tasks`. Sources that are compared, all in `beside`, are sampled at the same ids."""
-    if not (_any_large(data, y, columns) or any(map(is_large, beside))):
-        return load_tasks(data, y, **columns), None
-    from orthogon.data.engines.sampling import sampled
-
-    return sampled(data, columns, lambda table, given: load_tasks(table, **given), beside)
+    sources = [*(source for source, _ in pairs), *beside]
+    return all(labels is None for _, labels in pairs) and any(map(is_large, sources))

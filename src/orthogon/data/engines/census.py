@@ -1,7 +1,7 @@
 """All the rows of a large source, coded in the engine as `load` codes them in memory."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import narwhals as nw
@@ -13,7 +13,7 @@ from orthogon.data.columns.chances import SLACK, allowed_miss, class_columns
 from orthogon.data.columns.labels import Classes, class_key
 from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.engines.native import Lazy, among, comparable, fetched, number
+from orthogon.data.engines.native import ROW, Lazy, among, comparable, fetched, number
 from orthogon.data.names import match_column
 from orthogon.data.roles import SPLITS
 from orthogon.errors import InputError
@@ -29,6 +29,7 @@ class Part:
     """One source: the whole table, or the table of one `split`.
 
     Attributes:
+        start: The number of its first row among the rows of all the parts.
         witnesses: Rows that show what the sample missed, such as a rare class or a faulty cell.
         distinct: Every value of the label, prediction, split and target columns.
     """
@@ -40,16 +41,25 @@ class Part:
     sample: pl.DataFrame
     witnesses: pl.DataFrame
     distinct: pl.DataFrame
+    start: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """The sources, and the sample that says how to read them. A `threshold` decides the class."""
+    """The sources, and the sample that says how to read them.
+
+    Attributes:
+        read: Reads other samples of the parts as `dataset` was read.
+        threshold: The probability from which a row is positive, whatever was predicted.
+        corrections: Labels, as `dataset.truth` holds them, that replace those of these rows.
+    """
 
     parts: Sequence[Part]
     dataset: Dataset
+    read: Callable[[Sequence[Part]], Dataset]
     target: str | None = None
     threshold: float | None = None
+    corrections: Mapping[int, float] = field(default_factory=dict)
 
     def coded(self, part: Part) -> Lazy:
         """The part's columns, and beside them its split, truth, answer, chances and weight."""
@@ -57,7 +67,7 @@ class Census:
         chances = _chances(part, dataset)
         frame = part.frame.with_columns(
             self._split(part).alias(SPLIT),
-            self._answer(part, roles.label).alias(TRUTH),
+            self._truth(part).alias(TRUTH),
             self._is_target(part).alias(TARGET),
             (number(w) if (w := named(part, roles.weight)) else nw.lit(1.0)).alias(WEIGHT),
             *(chance.alias(f"{CHANCE}{code}") for code, chance in enumerate(chances)),
@@ -118,6 +128,16 @@ class Census:
             return nw.lit(code_of(part.split or "dev"), nw.Int64)
         values = part.distinct[name].drop_nulls().unique()
         return _mapped(name, values, split_codes(values, part.name)).fill_null(NO_SPLIT)
+
+    def _truth(self, part: Part) -> nw.Expr:
+        given = self._answer(part, self.dataset.roles.label)
+        if not self.corrections:
+            return given
+        row, rows = nw.col(ROW) + part.start, list(self.corrections)
+        kind = nw.Int64 if self.dataset.classes else nw.Float64
+        labels = list(self.corrections.values())
+        corrected = row.replace_strict(rows, labels, default=labels[0], return_dtype=kind)
+        return nw.when(row.is_in(rows)).then(corrected).otherwise(given)
 
     def _answer(self, part: Part, role: str | None) -> nw.Expr:
         name, classes = named(part, role), Classes(self.dataset.class_values)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 from typing import TypeAlias, TypeVar, cast
 
 import narwhals as nw
@@ -32,35 +34,41 @@ _COUNTS_OF_SAMPLE = ("Left out for having no label", "In no split", "Without a p
 
 def sampled(
     data: Source, columns: Columns, read: Reader, beside: Sequence[Source] = ()
-) -> tuple[list[Dataset], Census | None]:
-    """Each task's sample, and a census unless every row is here or there are several labels."""
+) -> list[tuple[Dataset, Census | None]]:
+    """Each task's sample, with its census unless every row is here."""
     pairs = by_split(data, None, checked(columns))
     sources = {split: source for split, (source, _) in pairs.items()} or {"": data}
     width = max((len(numbered(source).columns) for source in beside), default=0)
     parts = [_drawn(source, split, columns, width) for split, source in sources.items()]
-    tasks, total = _read(parts, columns, read), sum(part.rows for part in parts)
-    size = sum(part.sample.height for part in parts)
-    if size == total:
-        return tasks, None
+    starts = accumulate((part.rows for part in parts), initial=0)
+    parts = [replace(part, start=start) for part, start in zip(parts, starts, strict=False)]
+    tasks = _read(parts, columns, read)
+    if all(part.sample.height == part.rows for part in parts):
+        return [(task, None) for task in tasks]
     surveys = [[_surveyed(part, task) for task in tasks] for part in parts]
     parts = [_witnessed(part, found) for part, found in zip(parts, surveys, strict=True)]
     if any(part.witnesses.height for part in parts):
         tasks = _read(parts, columns, read)
-    parts = [replace(part, distinct=found[0]) for part, found in zip(parts, surveys, strict=True)]
-    if len(tasks) == 1 and (rarer := _rarer(parts, tasks[0], columns)) is not None:
-        tasks = _read(parts, {**columns, "positive": rarer}, read)
-    census = Census(parts, tasks[0], columns.get("target")) if len(tasks) == 1 else None
+    censuses = []
+    for at, task in enumerate(tasks):
+        own = [replace(p, distinct=found[at]) for p, found in zip(parts, surveys, strict=True)]
+        rarer = _rarer(own, task, columns) if len(tasks) == 1 else None
+        options: Columns = columns if rarer is None else {**columns, "positive": rarer}
+        again = partial(_read_one, at, options, read)
+        sample = task if rarer is None else again(own)
+        censuses.append(Census(own, sample, again, columns.get("target")))
+    return [(_noted(census), census) for census in censuses]
+
+
+def _noted(census: Census) -> Dataset:
+    """The sample, with notes that count all rows."""
+    task, size = census.dataset, sum(part.sample.height for part in census.parts)
     note = (
-        f"{tasks[0].name} has {total:,} rows, of which a random {size:,} were read into memory. "
-        "Figures are from that sample unless a note says that they cover all rows."
+        f"{task.name} has {census.rows():,} rows, of which a random {size:,} were read into "
+        "memory. Figures are from that sample unless a note says that they cover all rows."
     )
-
-    def noted(task: Dataset) -> Dataset:
-        kept = [each for each in task.notes if not each.startswith(_COUNTS_OF_SAMPLE)]
-        notes = [*kept, *census.notes()] if census else task.notes
-        return replace(task, notes=(note, *notes), is_sample=True)
-
-    return [noted(task) for task in tasks], census
+    kept = [each for each in task.notes if not each.startswith(_COUNTS_OF_SAMPLE)]
+    return replace(task, notes=(note, *kept, *census.notes()), is_sample=True)
 
 
 def _drawn(source: Source, split: str, columns: Columns, shared_width: int) -> Part:
@@ -97,11 +105,14 @@ def _drawn(source: Source, split: str, columns: Columns, shared_width: int) -> P
     return Part(where, split, frame, total, sample, sample.clear(), sample.clear())
 
 
+def _read_one(task: int, columns: Columns, read: Reader, parts: Sequence[Part]) -> Dataset:
+    return _read(parts, columns, read)[task]
+
+
 def _read(parts: Sequence[Part], columns: Columns, read: Reader) -> list[Dataset]:
     """The witnesses are read with the sample, to be checked and to add classes, then dropped."""
-    frames = [pl.concat([part.sample, part.witnesses]) for part in parts]
-    starts = np.cumsum([0, *(part.rows for part in parts)])
-    numbers = pl.concat(f[ROW] + int(start) for f, start in zip(frames, starts, strict=False))
+    frames = [pl.concat([p.sample, p.witnesses.join(p.sample, ROW, "anti")]) for p in parts]
+    numbers = pl.concat(f[ROW] + part.start for f, part in zip(frames, parts, strict=True))
     is_drawn = np.concatenate(
         [np.arange(f.height) < part.sample.height for f, part in zip(frames, parts, strict=True)]
     )

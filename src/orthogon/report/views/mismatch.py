@@ -75,7 +75,8 @@ def _lead(found: Mismatch) -> list[Text]:
         return [*lead, Text("There are too few rows to say which part is to blame.")]
     if found.overlap is None:
         return lead
-    apart = "Almost no source row is like the target, so any column below is only a suspect."
+    apart = "The target's inputs are too unlike the source's to divide the gap, so any column "
+    apart += "below is only a suspect."
     return [*lead, Text(f"{apart} {_PARTS['inputs'][1]}")]
 
 
@@ -85,8 +86,8 @@ def _doubts(found: Mismatch, largest: str) -> list[Text]:
         doubts.append("The parts offset one another, so mending one may gain far less than it.")
     if largest == "relation" and (found.overlap or 0) < _ALIKE:
         doubts.append(
-            "The inputs differ too. What the comparison misses of that, such as new words, also "
-            "shows as relation, so the labels may be sound."
+            "The inputs differ too. What the columns do not record of that also shows as "
+            "relation, so the labels may be sound."
         )
     return [Text(doubt) for doubt in doubts]
 

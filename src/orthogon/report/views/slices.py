@@ -14,40 +14,52 @@ _CEILINGS = (
     "A ceiling is the gain if the slice did as well as the other rows. Slices may overlap, so "
     "ceilings do not add up."
 )
+_BORDERLINE = (
+    "These columns tell of the label, and the model's own answers foretell most of the extra "
+    "error. So they show where the task is hard, and say little of what to change."
+)
 
 
 def slices_page(spots: WeakSpots, notes: Sequence[str]) -> Page:
-    overall = f"{spots.metric} on dev is {level(spots.error, spots.scale)}"
-    if spots.slices:
-        first = spots.slices[0]
-        headline = f"Errors gather where {first.text}."
-        lead = [Text(_summary(first, spots.scale)), Text(f"The overall {overall}.", "muted")]
+    overall = f"The overall {spots.metric} on dev is {level(spots.error, spots.scale)}."
+    if spots.leads:
+        headline = f"Errors gather where {spots.leads[0].text}."
+        lead = [Text(_summary(spots.leads[0], spots.scale)), Text(overall, "muted")]
+    elif spots.slices:
+        headline, lead = "Errors gather only where the model expects them.", [Text(overall)]
     else:
         headline = spots.skipped[0].reason if spots.skipped else "No slice stands out from chance."
-        lead = [Text(f"The overall {overall}.")]
+        lead = [Text(overall)]
     remarks = Section("Notes", [Text(note, "muted") for note in notes])
     sections = [*slices_sections(spots, len(spots.slices)), *confusions_sections(spots), remarks]
     return Page("Slices", headline, lead, [section for section in sections if section.blocks])
 
 
 def slices_sections(spots: WeakSpots, most: int = _MOST_SHOWN) -> list[Section]:
-    """A table for the terminal, and a chart and cards with example rows for the report."""
-    shown, scale, title = spots.slices[:most], spots.scale, "Where the errors gather"
-    if not shown:
-        return []
+    """The slices to start from, with example rows in the report; then the borderline ones."""
+    sections, scale = [], spots.scale
+    if leads := spots.leads[:most]:
+        title, note = "Where the errors gather", Text(_CEILINGS, "muted")
+        bars = [Interval(each.text, each.error, count(each.rows, "row"), "bad") for each in leads]
+        chart = Intervals([*bars, Interval("All rows", spots.error, tone="muted")], scale)
+        cards = [
+            Card(each.text, (), [Text(_summary(each, scale)), examples_block(each.examples)])
+            for each in leads
+        ]
+        sections.append(Section(title, [_table(leads, scale), note], "text"))
+        sections.append(Section(title, [chart, *cards, note], "html"))
+    if rest := [each for each in spots.slices if each.borderline][:most]:
+        blocks: list[Block] = [_table(rest, scale), Text(_BORDERLINE, "muted")]
+        sections.append(Section("Where the model expects its errors", blocks))
+    return sections
+
+
+def _table(slices: Sequence[Slice], scale: Scale) -> Table:
     rows = [
         [each.text, f"{each.rows:,}", level(each.error, scale), difference(each.ceiling, scale)]
-        for each in shown
+        for each in slices
     ]
-    bars = [Interval(each.text, each.error, count(each.rows, "row"), "bad") for each in shown]
-    cards = [
-        Card(each.text, (), [Text(_summary(each, scale)), examples_block(each.examples)])
-        for each in shown
-    ]
-    chart = Intervals([*bars, Interval("All rows", spots.error, tone="muted")], scale)
-    table = Table(["Slice", "Rows", spoken(scale), "Ceiling"], rows)
-    note = Text(_CEILINGS, "muted")
-    return [Section(title, [table, note], "text"), Section(title, [chart, *cards, note], "html")]
+    return Table(["Slice", "Rows", spoken(scale), "Ceiling"], rows)
 
 
 def confusions_sections(spots: WeakSpots) -> list[Section]:
