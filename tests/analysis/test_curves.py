@@ -66,8 +66,8 @@ def test_noisy_batch_losses_are_not_a_rate_too_high():
     steps = np.arange(3000)
     for seed in range(10):
         batches = (0.3 + np.exp(-steps / 300)) * np.random.default_rng(seed).gamma(2, 0.5, 3000)
-        run = judge(step=steps, loss=batches)
-        assert not {"rate-too-high", "diverged"} & set(run.verdict)
+        for run in (judge(step=steps, loss=batches), judge(loss=batches)):
+            assert not {"rate-too-high", "diverged"} & set(run.verdict)
 
 
 def test_a_spike_that_heals_is_not_divergence():

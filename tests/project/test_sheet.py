@@ -96,6 +96,6 @@ def test_an_export_never_replaces_work_that_was_not_imported(table):
 
 
 def test_a_tag_is_one_tag_in_any_case(table):
-    sheet = {"id": range(4), "tags": ["Blurry", "blurry", "blurry; BLURRY", "dark"]}
+    sheet = {"id": range(5), "tags": ["e\u0301", "Blurry", "blurry", "blurry; BLURRY", "é"]}
     ceilings = orthogon.review(table(), import_=sheet).summary.ceilings
-    assert [(each.tag, each.rows) for each in ceilings] == [("blurry", 3), ("dark", 1)]
+    assert [each.rows for each in ceilings] == [3, 2] and ceilings[0].tag == "blurry"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from orthogon.analysis.examples import Example, examples
+from orthogon.data.columns.labels import class_key
 from orthogon.data.dataset import Dataset
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.intervals import wilson
@@ -126,11 +127,11 @@ def _representing(mass: Array, seen: Array, strata: Array | None) -> tuple[Array
 
 
 def _flags(marks: list[Mark]) -> dict[str, Array]:
-    """Which marks have each tag. Its case does not matter, and its commonest spelling names it."""
+    """Which marks have each tag. It is spelled as freely as a class, and named as most often."""
     names: dict[str, str] = {}
     for tag, _ in Counter(tag for mark in marks for tag in mark.tags).most_common():
-        names.setdefault(tag.casefold(), tag)
-    tagged = [set(map(str.casefold, mark.tags)) for mark in marks]
+        names.setdefault(class_key(tag), tag)
+    tagged = [set(map(class_key, mark.tags)) for mark in marks]
     return {tag: np.array([key in tags for tags in tagged]) for key, tag in names.items()}
 
 

@@ -23,11 +23,13 @@ class Snapshot:
 
     def to_bytes(self) -> bytes:
         seen = self.outcomes
+        # Class codes need a byte or two, and a project keeps thousands of runs.
+        kind = np.min_scalar_type(-len(self.classes)) if self.classes else float
         arrays = {
             "keys": self.keys,
             "classes": np.array(self.classes, str),
-            "truth": seen.truth,
-            "values": seen.predictions.values,
+            "truth": seen.truth.astype(kind),
+            "values": seen.predictions.values.astype(kind),
             "probabilities": seen.predictions.probabilities,
             "positive": seen.positive,
             "weights": seen.weights,
@@ -42,9 +44,10 @@ class Snapshot:
     def from_bytes(cls, stored: bytes) -> "Snapshot":
         arrays = dict(np.load(BytesIO(stored), allow_pickle=False))
         classes = tuple(arrays["classes"].tolist())
+        truth, values = (arrays[n].astype(int if classes else float) for n in ("truth", "values"))
         outcomes = Outcomes(
-            arrays["truth"],
-            Predictions(arrays["values"], arrays.get("probabilities")),
+            truth,
+            Predictions(values, arrays.get("probabilities")),
             len(classes),
             int(arrays["positive"]) if "positive" in arrays else None,
             arrays.get("weights"),

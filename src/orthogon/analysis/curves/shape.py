@@ -9,7 +9,7 @@ from orthogon.data.logs import Curve, Log
 from orthogon.stats.outcomes import Array
 from orthogon.stats.words import number
 
-_SAMPLED_POINTS = 15
+_SAMPLED_POINTS, _MOST_POINTS = 15, 2000
 _FEWEST_FOR_TREND, _FEWEST_TO_SETTLE, _FEWEST_FOR_NOISE = 3, 5, 8
 _ALMOST_ZERO = 1e-30
 _LEAST_CHANGE = 0.015
@@ -117,21 +117,14 @@ def shapes(log: Log) -> tuple[Shape | None, Shape | None]:
     def shape(side: str, curve: Curve | None) -> Shape | None:
         if curve is None or len(curve) < _FEWEST_FOR_TREND:
             return None
+        is_batches = curve.is_sampled and side == "Training"
+        curve = curve.binned(_SAMPLED_POINTS if is_batches else _MOST_POINTS)
         y = np.maximum(curve.y + lift, _ALMOST_ZERO)
         return Shape(side, log.unit, curve.x, y, lift, curve.is_sampled)
 
-    return shape("Training", log.train and _binned(log.train)), shape("Validation", log.validation)
+    return shape("Training", log.train), shape("Validation", log.validation)
 
 
 def as_logged(position: float) -> float:
     """An epoch or step, whole if it can be."""
     return int(position) if position % 1 == 0 else float(position)
-
-
-def _binned(curve: Curve) -> Curve:
-    """Batch losses averaged in equal stretches, each placed at its last step."""
-    if not curve.is_sampled or len(curve) <= _SAMPLED_POINTS:
-        return curve
-    stretches = np.array_split(np.arange(len(curve)), _SAMPLED_POINTS)
-    x = np.array([curve.x[rows[-1]] for rows in stretches])
-    return Curve(curve.name, x, np.array([curve.y[rows].mean() for rows in stretches]), True)

@@ -1,4 +1,4 @@
-"""Training logs of Keras, Lightning, Hugging Face or anything else, as curves."""
+"""A run's table to its curves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ import polars as pl
 
 from orthogon.data.columns.cells import numbers
 from orthogon.data.logs import columns as named
+from orthogon.data.logs.curves import Curve, Log
 from orthogon.data.logs.files import log_tables
 from orthogon.data.names import find_column
 from orthogon.data.roles import Source
@@ -17,44 +18,8 @@ from orthogon.errors import InputError, listing
 from orthogon.stats.outcomes import Array
 
 _FEWEST_EPOCHS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A value for each epoch or step. A last value of NaN marks where the numbers gave out.
-
-    Attributes:
-        is_sampled: Whether values rest on a few batches, and so jump about by chance alone.
-    """
-
-    name: str
-    x: Array
-    y: Array
-    is_sampled: bool = False
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-
-@dataclass(frozen=True, eq=False)
-class Log:
-    """One run. Lower is better in `train` and `validation`, of which at least one is there.
-
-    Attributes:
-        parts: The validation sets or loss terms that `validation` is the mean of, if several.
-        accuracies: Training and validation accuracy as fractions, by side.
-        epochs: The epoch of each step, where a log of very few epochs is read by steps.
-    """
-
-    name: str
-    unit: Literal["epoch", "step"]
-    train: Curve | None
-    validation: Curve | None
-    parts: list[Curve]
-    accuracies: dict[str, Curve]
-    learning_rate: Curve | None
-    epochs: Curve | None
-    notes: list[str]
+# Unnumbered losses may be those of batches if they are this many, with ten to each validation.
+_MANY_ROWS = 50
 
 
 def read_logs(source: Source, loss: str | None = None, val_loss: str | None = None) -> list[Log]:
@@ -128,6 +93,9 @@ class _Rows:
             notes.append(f"The last {self.unit} has no validation loss: it is unfinished, or NaN.")
             validation = replace(validation, x=validation.x[:-1], y=validation.y[:-1])
         names = self.frame.columns
+        is_unnumbered = not named.counter(names, named.EPOCH | named.STEP)
+        if train and is_unnumbered and len(train) > max(_MANY_ROWS, 10 * len(validation or ())):
+            train = replace(train, is_sampled=True)
         accuracies = {
             side: _fraction(curve)
             for side in ("train", "validation")

@@ -28,6 +28,7 @@ _LOSS = Scale("loss", higher_is_better=False, perfect=0.0, is_rate=False)
 _ACCURACY = Scale("accuracy", higher_is_better=True, perfect=1.0, is_rate=True)
 _MOST_OVERLAID = 6
 _MOST_DRAWN = 12
+_MOST_POINTS = 2000
 _NOT_TRAIN_ERROR = Text(
     "Logged training loss is a running mean with dropout on, so it is not train error: "
     "for bias and variance, give diagnose the model's predictions.",
@@ -122,7 +123,8 @@ def _charts(run: Run) -> list[Block]:
 
 
 def _line(label: str, curve: Curve) -> Line:
-    return Line(label, curve.x.tolist(), curve.y.tolist())
+    drawn = curve.binned(_MOST_POINTS)
+    return Line(label + ", averaged" * (drawn is not curve), drawn.x.tolist(), drawn.y.tolist())
 
 
 def _is_wide(lines: Sequence[Line]) -> bool:

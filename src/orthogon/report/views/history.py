@@ -9,7 +9,7 @@ from orthogon.report.views.score import spoken
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.words import count, difference, level
 
-_LATEST = 12
+_LATEST_RUNS, _LATEST_SERIES = 12, 6
 
 
 def history_page(looks: Looks, series: Sequence[Series], runs: Sequence[Run]) -> Page:
@@ -20,8 +20,13 @@ def history_page(looks: Looks, series: Sequence[Series], runs: Sequence[Run]) ->
     lead = [Text(f"The project has had {_looks(looks)}.")]
     if len(series) > 1:
         apart = f"These {len(series)} series differ in metric or dev set, so each is ranked alone."
+        if len(series) > _LATEST_SERIES:
+            apart += f" The latest {_LATEST_SERIES} are shown; --json has them all."
         lead.append(Text(apart, "muted"))
-    sections = [_section(each, [by_number[number] for number in each.runs]) for each in series]
+    sections = [
+        _section(each, [by_number[number] for number in each.runs])
+        for each in series[:_LATEST_SERIES]
+    ]
     return Page("History", _headline(series[0], by_number), lead, sections)
 
 
@@ -40,7 +45,7 @@ def _looks(looks: Looks) -> str:
 def _section(series: Series, runs: list[Run]) -> Section:
     scale = runs[0].scale
     ranks = {number: rank for rank, number in enumerate(series.ranking, 1)}
-    shown = [run for run in runs if run in runs[-_LATEST:] or ranks.get(run.number) == 1]
+    shown = [run for run in runs if run in runs[-_LATEST_RUNS:] or ranks.get(run.number) == 1]
     rows = [
         [
             str(run.number),
