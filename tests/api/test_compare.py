@@ -78,6 +78,57 @@ def test_tables_that_do_not_match_are_refused(change, message):
         orthogon.compare(model(ROWS < 9), model(ROWS < 5).with_columns(change))
 
 
+def sure_to(random, label, skill=1.5, shift=0.0):
+    odds = random.normal(size=len(label)) + skill * (label - 0.5) + shift
+    return pl.DataFrame({"label": label, "prob_1": 1 / (1 + np.exp(-odds))})
+
+
+def test_each_model_is_taken_at_its_own_best_threshold_under_the_limits():
+    random, label = np.random.default_rng(0), np.arange(3000) % 2
+    models = {"shy": sure_to(random, label, 2.5, -2), "plain": sure_to(random, label, 1.8)}
+    models["hard"] = pl.DataFrame({"label": label, "prediction": label * (np.arange(3000) < 600)})
+    goal = {"metric": "recall", "require": "precision>=0.8"}
+    assert orthogon.compare(models, threshold="given", **goal).winner == "plain"
+    result = orthogon.compare(models, **goal)
+    assert (result.winner, result.verdict) == ("shy", "clear")
+    for found in result.ranking[:2]:
+        alone = orthogon.score(models[found.name], threshold="best", **goal)
+        assert (found.threshold, found.score) == (
+            alone.threshold.value,
+            alone.metrics["all"]["recall"],
+        )
+    assert (result.ranking[2].threshold, result.ranking[2].score.value) == (None, 0.2)
+    assert f"threshold of {result.ranking[0].threshold}" in repr(result)
+    assert orthogon.compare(models, metric="f1", require="f1>0.1").ranking[0].threshold is None
+    assert orthogon.compare(models, threshold="30%").ranking[0].threshold == 0.3
+    with pytest.raises(InputError, match="needs probabilities"):
+        orthogon.compare(models["hard"], models["hard"], threshold="best")
+
+
+def test_a_lucky_threshold_does_not_make_one_of_two_equal_models_a_clear_winner():
+    random, label = np.random.default_rng(0), np.arange(400) % 2
+    goal = {"metric": "recall", "require": "precision>=0.85"}
+    pairs = ([sure_to(random, label) for _ in "ab"] for _ in range(60))
+    assert sum(orthogon.compare(pair, **goal).verdict == "clear" for pair in pairs) <= 7
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("last", [{}, {"id": 19_998}, {"id": -1}, {"label": 0}])
+def test_large_tables_are_paired_in_any_order_and_checked_in_every_row(order, last, monkeypatch):
+    rows = np.arange(20_000)
+    first, second = model(rows % 10 == 3), model(rows % 11 == 3)
+    expected = orthogon.compare(first, second).ranking[1].behind
+    monkeypatch.setenv("ORTHOGON_CELLS_IN_MEMORY", "50000")
+    for name, value in last.items():
+        second[-1, name] = value
+    if last:
+        with pytest.raises(InputError, match="do not hold the same rows"):
+            orthogon.compare(first.lazy(), second[::order].lazy())
+    else:
+        found = orthogon.compare(first.lazy(), second[::order].lazy()).ranking[1].behind
+        assert vars(found) == pytest.approx(vars(expected))
+
+
 def test_rows_without_ids_must_be_in_one_order():
     first = model(ROWS < 9).drop("id")
     assert "order given" in repr(orthogon.compare(first, first))

@@ -173,7 +173,7 @@ def test_a_metric_in_the_users_own_file_sees_their_labels():
     ("options", "message"),
     [
         ({"metric": "roc-auc"}, "needs probabilities"),
-        ({"metric": "rmse"}, "--task regression"),
+        ({"metric": "rmse", "task": "classification"}, "--task regression"),
         ({"metric": "f1", "task": "regression"}, "--task classification"),
         ({"metric": "mape", "task": "regression"}, "which is 0 on 2 rows"),
         ({"metric": "cost"}, "needs costs"),

@@ -2,38 +2,34 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from glob import glob
 from os.path import commonpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-import numpy as np
-
-from orthogon.analysis.comparison.checks import with_checks
+from orthogon.analysis.comparison.entrants import Contest, entered
 from orthogon.analysis.comparison.join import joined
+from orthogon.analysis.comparison.judging import decide
 from orthogon.analysis.comparison.live import live_gap
-from orthogon.analysis.comparison.ranking import Comparison, compare_models
+from orthogon.analysis.comparison.ranking import Comparison
 from orthogon.analysis.goal import listed, meaning
 from orthogon.analysis.goal.facts import facts_of, model_name, read_facts
 from orthogon.analysis.goal.labels import scoring_of
-from orthogon.analysis.goal.rows import ALL, cautions, own_outcomes
+from orthogon.analysis.goal.rows import ALL
+from orthogon.analysis.goal.threshold import parse_threshold
 from orthogon.api.command import command
+from orthogon.api.loading import load_any_tasks
 from orthogon.api.marks import with_corrections
 from orthogon.api.recording import record_run
 from orthogon.api.result import Result
 from orthogon.data.dataset import Dataset
-from orthogon.data.engines import load_any_tasks
-from orthogon.data.roles import SPLITS, Columns, Source
+from orthogon.data.roles import SPLITS, Columns, Source, with_metric
 from orthogon.errors import InputError
 from orthogon.report.page import Page
 from orthogon.report.views.compare import compare_page
 
 if TYPE_CHECKING:
     from orthogon.data.engines.census import Census
-
-_IN_ORDER = "There is no id column, so rows were paired in the order given."
-_ON_TEST = "There are no dev rows, so test decides. The winner's test score is no longer unbiased."
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +53,7 @@ def compare(
     cost: str | Sequence[str] | Mapping[Any, float] | None = None,
     by: str | None = None,
     over: Literal["mean", "worst"] | None = None,
+    threshold: str | float | None = None,
     seed: int = 0,
     **columns: Unpack[Columns],
 ) -> CompareResult:
@@ -70,7 +67,9 @@ def compare(
         cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         by: A column of regions. The metric is taken in every region.
         over: How regions, or several labels, are combined. Default: mean.
-        seed: Seeds the correction for selection, and the search for slices.
+        threshold: The probability from which a row is positive; 'best' for each model's own,
+            chosen on dev; or 'given'. Default: best if a limit such as on recall calls for it.
+        seed: Seeds the folds of the thresholds, the correction for selection, and the slices.
 
     >>> label = [0, 1] * 10
     >>> old, new = ({"label": label, "prediction": said} for said in ([0] * 20, label))
@@ -83,43 +82,27 @@ def compare(
             f"compare takes one table a model, so it cannot use {named[0]}. Leave it out."
         )
     metric = listed(metric)[0]
-    sources = _named(data)
-    loaded = {name: _tasks(name, sources, columns) for name in sources}
+    sources, table = _named(data), read_facts(facts)
+    loaded = {name: _tasks(name, sources, with_metric(columns, metric)) for name in sources}
     scorings = {name: scoring_of(tasks, cost, by, over) for name, (tasks, _) in loaded.items()}
-    censuses = {name: census for name, (_, census) in loaded.items() if census}
-    full = None
-    if len(censuses) == len(sources):
-        from orthogon.analysis.large.comparison import joined_in_engine
-
-        full = joined_in_engine(censuses, by)
-    table = read_facts(facts)
     for each in scorings.values():  # Any one file may lack the probabilities that are needed.
         each.metric(metric), each.limits(require, table.columns)
     aligned, split = joined({name: each.dataset for name, each in scorings.items()})
     richest = max(aligned, key=lambda name: len(aligned[name].roles.features))
     scoring = scorings[richest].for_rows(aligned[richest], cost)
     goal, limits = scoring.metric(metric), scoring.limits(require, table.columns)
-    rows, used = np.arange(len(scoring.dataset)), [goal, *(limit.metric for limit in limits)]
-    shared = own_outcomes(scoring.dataset, rows)
-    models = {
-        name: replace(shared, predictions=own_outcomes(dataset, rows, used).predictions)
-        for name, dataset in aligned.items()
-    }
-    known = {name: facts_of(table, name, limits) for name in models}
-    tallies = partial(full.models, sampled=models) if full else None
-    found = compare_models(
-        goal, tallies(goal) if tallies else models, limits, known, split, seed, tallies
-    )
-    if not any(model.score for model in found.ranking):
-        raise InputError(
-            f"{found.metric} is undefined for every model here. Choose another metric."
-        )
-    notes = [*scoring.dataset.notes, *([] if scoring.dataset.roles.id else [_IN_ORDER])]
-    notes += full.notes if full else []
-    notes += [_ON_TEST] if split == "test" else cautions(scoring.dataset, split)
-    found = with_checks(replace(found, notes=notes), scoring, goal, models, seed)
-    live = live_gap(found.winner, scorings[found.winner], metric, seed) if found.winner else []
+    asked = parse_threshold(threshold, goal, limits)
+    contest = Contest(scoring, goal, limits, split, seed)
+    entrants = entered(contest, aligned, asked)
+    known = {name: facts_of(table, name, limits) for name in sources}
+    found = decide(contest, entrants, known, {name: census for name, (_, census) in loaded.items()})
+    live = live_gap(found.ranking[0], scorings[found.winner], metric, seed) if found.winner else []
     result = CompareResult(**vars(replace(found, findings=[*found.findings, *live])))
+    settings = {
+        "require": [limit.text for limit in limits],
+        "threshold": "best" if entrants.are_chosen else asked,
+        **meaning(cost, by, over),
+    }
     for model in result.ranking:
         record_run(
             "compare",
@@ -129,8 +112,8 @@ def compare(
             model=model.name,
             dev=model.score if split in (ALL, "dev") else None,
             test=model.score if split == "test" else None,
-            predictions=models[model.name].predictions if split in (ALL, "dev") else None,
-            goal={"require": [limit.text for limit in limits], **meaning(cost, by, over)},
+            predictions=entrants.scored[model.name].predictions if split in (ALL, "dev") else None,
+            goal=settings,
         )
     return result
 

@@ -10,11 +10,11 @@ from orthogon.analysis.goal.labels import scoring_of
 from orthogon.analysis.goal.rows import ALL
 from orthogon.analysis.goal.scorecard import Scorecard, scorecard
 from orthogon.api.command import command
+from orthogon.api.loading import load_any_tasks
 from orthogon.api.marks import with_corrections
 from orthogon.api.recording import record_run
 from orthogon.api.result import Result
-from orthogon.data.engines import load_any_tasks
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.report.page import Page
 from orthogon.report.views.score import score_page
 
@@ -57,7 +57,8 @@ def score(
         cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         by: A column of regions. Each metric is taken in every region.
         over: How regions, or several labels, are combined. Default: mean.
-        threshold: The probability from which a row is positive, or 'best' to choose it on dev.
+        threshold: The probability from which a row is positive; 'best' to choose it on dev; or
+            'given'. Default: given, and the best is suggested if it would help with a limit.
         seed: Seeds the folds of the threshold, and the resampling of your own metric.
 
     >>> table = {"label": [1, 0, 1, 1], "prediction": [1, 0, 0, 1]}
@@ -65,7 +66,7 @@ def score(
     >>> result.metrics["all"]["f1"].value, result.limits[0].status
     (0.8, 'missed-within-noise')
     """
-    tasks, census = load_any_tasks(data, y, columns)
+    tasks, census = load_any_tasks(data, y, with_metric(columns, metric))
     scoring = scoring_of([with_corrections(task) for task in tasks], cost, by, over)
     name, table = model_name(columns.get("dev") if data is None else data), read_facts(facts)
     limits = scoring.limits(require, table.columns)

@@ -1,7 +1,7 @@
 """Models ranked on the same rows: who wins, how surely, and how much of it is luck."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from orthogon.analysis.finding import Finding
 from orthogon.analysis.slices import Slice
 from orthogon.stats.estimate import Estimate
-from orthogon.stats.limits import Judged, Limit, judge
+from orthogon.stats.limits import Judged
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Outcomes
-from orthogon.stats.paired import draws, gain, p_value, rows_to_settle
+from orthogon.stats.paired import gain, p_value, rows_to_settle
 from orthogon.stats.scale import Scale
 from orthogon.stats.selection import optimism
 
@@ -23,7 +23,10 @@ ALPHA = 0.05
 
 @dataclass(frozen=True)
 class Ranked:
-    """A model's place. `behind` and `p` are paired against the first in the ranking."""
+    """A model's place. `behind` and `p` are paired against the first in the ranking.
+
+    `threshold` is None where its predictions are taken as given.
+    """
 
     name: str
     score: Estimate | None
@@ -31,6 +34,7 @@ class Ranked:
     p: float | None
     behind: Estimate | None
     limits: list[Judged]
+    threshold: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,29 +73,22 @@ class Comparison:
 def compare_models(
     metric: Metric,
     models: Mapping[str, Outcomes],
-    limits: Sequence[Limit] = (),
-    facts: Mapping[str, Mapping[str, float]] | None = None,
-    split: str = "dev",
-    seed: int = 0,
-    for_limit: Callable[[Metric], Mapping[str, Outcomes]] | None = None,
+    judged: Mapping[str, list[Judged]],
+    thresholds: Mapping[str, float],
+    split: str,
+    seed: int,
 ) -> Comparison:
-    """Rank models by a metric, among those that meet the limits.
+    """Rank models by a metric, among those that were judged to meet the limits.
 
     A win is clear only if the winner beats every rival. That needs no correction for their
-    number: each further rival makes it harder, not easier. `for_limit` gives the outcomes for a
-    limit's metric, where `models` are tallies that serve `metric` alone.
+    number: each further rival makes it harder, not easier.
     """
-    each = [(x, for_limit(x.metric) if for_limit and x.metric else models) for x in limits]
-    judged = {
-        name: [judge([x], own[name], (facts or {}).get(name), seed)[0] for x, own in each]
-        for name in models
-    }
     ranking = _ranked(metric, models, judged, seed)
+    ranking = [replace(model, threshold=thresholds.get(model.name)) for model in ranking]
     qualified = [model for model in ranking if model.qualifies]
     tied = [model for model in qualified[1:] if model.p is None or model.p >= ALPHA]
     missed_by = {model.name: sum(limit.shortfall for limit in model.limits) for model in ranking}
     lead = tied[0].behind if tied else None
-    needed = rows_to_settle(lead) if lead else None
     return Comparison(
         metric=metric.scale.name,
         judged_on=split,
@@ -100,7 +97,7 @@ def compare_models(
         ranking=ranking,
         tied=[model.name for model in tied],
         corrected=_corrected(metric, qualified, models, seed),
-        rows_to_settle=needed,
+        rows_to_settle=rows_to_settle(lead) if lead else None,
         nearest_miss=None if qualified else min(missed_by, key=missed_by.__getitem__),
         scale=metric.scale,
     )
@@ -131,7 +128,7 @@ def _corrected(
     if not scores:
         return None
     upward, best = -metric.scale.sign, scores[0]
-    spread = draws(metric, [models[model.name] for model in qualified], seed)
+    spread = metric.draws([models[model.name] for model in qualified], seed)
     luck = optimism(upward * np.array([score.value for score in scores]), upward * spread)
     found = best.shifted(-upward * luck)
     ends = (found.value, found.low, found.high)

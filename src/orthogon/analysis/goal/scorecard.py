@@ -13,7 +13,7 @@ from orthogon.analysis.goal.rows import (
     scored_rows,
 )
 from orthogon.analysis.goal.scoring import MetricChoice, Scoring
-from orthogon.analysis.goal.threshold import Threshold, threshold_for
+from orthogon.analysis.goal.threshold import Threshold, parse_threshold, threshold_for
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.limits import Judged, Limit, judge
 from orthogon.stats.metric import Metric
@@ -66,9 +66,12 @@ def scorecard(
         refuse_blank_predictions(dataset, rows[on])
     used = [*metrics.values(), *(limit.metric for limit in limits)]
     outcomes = {split: own_outcomes(dataset, some, used) for split, some in rows.items()}
-    chosen, honest = threshold_for(dataset, threshold, on, metrics, limits, seed)
-    if chosen and chosen.applied:
-        outcomes = {split: decided(each, chosen.value) for split, each in outcomes.items()}
+    goal = next(iter(metrics.values()))
+    asked = parse_threshold(threshold, goal, limits)
+    chosen, honest = threshold_for(dataset, asked, on, metrics, limits, seed)
+    cut = chosen.value if chosen and chosen.applied else None
+    if cut is not None:
+        outcomes = {split: decided(each, cut) for split, each in outcomes.items()}
     judged = outcomes[on]
     outcomes[on] = honest or judged
     scores = {split: _scores(metrics, each, seed) for split, each in outcomes.items()}
@@ -83,10 +86,7 @@ def scorecard(
 
         if limits:
             refuse_rows(census, "have no prediction", on, unsaid=True)
-        is_set = chosen and chosen.applied
-        full = Recount(
-            replace(census, threshold=chosen.value) if chosen and is_set else census, scoring
-        )
+        full = Recount(census if cut is None else replace(census, threshold=cut), scoring)
         scores, regions = full.scores(metrics, scores), full.regions(local, on, regions)
         verdicts = [judge([x], full.outcomes(x.metric, on, judged), facts, seed)[0] for x in limits]
         notes = full.notes()
@@ -103,7 +103,7 @@ def scorecard(
         notes=[*dataset.notes, *notes, *cautions(dataset, on)],
         scales={name: metric.scale for name, metric in metrics.items()},
     )
-    return card, next(iter(metrics.values())), judged
+    return card, goal, judged
 
 
 def _named(

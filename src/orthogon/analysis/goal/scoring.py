@@ -77,7 +77,12 @@ class Scoring:
         plain = self.pooled(name)
         if average == "weighted":
             return by_positives(cast("SumMetric", plain), "label")
-        return plain if average == "micro" else self.regional(plain)
+        return plain if average == "micro" else self._regional(plain)
+
+    def across_splits(self, choice: MetricChoice | None) -> Metric:
+        """Splits differ in size, so a count of mistakes is taken as the matching rate."""
+        metric = self.metric(choice)
+        return self._regional(plain.rate) if isinstance(plain := metric.pooled, Count) else metric
 
     def in_one_region(self, choice: MetricChoice | None = None) -> Metric:
         return self.pooled(self._over_labels(choice)[0])
@@ -89,7 +94,7 @@ class Scoring:
         name, _, average = (scale.name if scale else "").rpartition("-")
         return (name, average) if average in get_args(Average) else (choice, None)
 
-    def regional(self, metric: Metric) -> Metric:
+    def _regional(self, metric: Metric) -> Metric:
         return over_regions(metric, self.over, self.by) if self.by else metric
 
     def pooled(self, choice: MetricChoice | None = None) -> Metric:
@@ -132,7 +137,7 @@ class Scoring:
             raise InputError(
                 f"{name} cannot miss among {len(dataset.classes)} classes. Choose a smaller k."
             )
-        if isinstance(metric, Percentage) and (zeros := np.count_nonzero(dataset.truth == 0)):
+        if isinstance(metric, Percentage) and (zeros := int((dataset.truth == 0).sum())):
             raise InputError(
                 f"mape divides by the label, which is 0 on {count(zeros, 'row')} of "
                 f"{dataset.name}. Choose mae."
@@ -188,16 +193,13 @@ def aim(
     by: str | None = None,
     over: str | None = None,
 ) -> tuple[Dataset, Metric]:
-    """The dataset with its regions, and the optimizing metric for comparing its splits.
-
-    Splits differ in size, so a count of mistakes is taken as the matching rate.
-    """
+    """The dataset with its regions, and the optimizing metric for comparing its splits."""
     scoring = Scoring.of(dataset, cost, by, over)
-    dataset, pooled = scoring.dataset, scoring.pooled(listed(metric)[0])
-    if scoring.prices and not isinstance(pooled, Cost):
-        note = f"The metric is {pooled.scale.name}, so the costs do not count. See --metric cost."
+    dataset, goal = scoring.dataset, scoring.across_splits(listed(metric)[0])
+    if scoring.prices and not isinstance(goal.pooled, Cost):
+        note = f"The metric is {goal.scale.name}, so the costs do not count. See --metric cost."
         dataset = replace(dataset, notes=(*dataset.notes, note))
-    return dataset, scoring.regional(pooled.rate if isinstance(pooled, Count) else pooled)
+    return dataset, goal
 
 
 def meaning(cost: Costs, by: str | None, over: str | None) -> Mapping[str, object]:

@@ -1,7 +1,8 @@
 """Choosing the decision threshold on dev, and scoring it on rows that did not choose it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from orthogon.stats.limits import Limit
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Outcomes
 from orthogon.stats.threshold import best_threshold, cross_fitted, decided
+
+Asked: TypeAlias = float | Literal["best", "given"] | None
 
 _FOLDS = 5
 
@@ -38,9 +41,23 @@ class Threshold:
     expected: dict[str, Estimate | None]
 
 
+def parse_threshold(written: str | float | None, goal: Metric, limits: Sequence[Limit]) -> Asked:
+    """What `--threshold` asks for."""
+    word = str(written).strip().casefold()
+    if written is None or word == "given":
+        return None if written is None else "given"
+    if word.isalpha() and word != "best":
+        raise InputError(f"--threshold is {written!r}. Write best, given, or a probability.")
+    if word != "best":
+        return parse_rate(written, "--threshold")
+    if not (goal.moves_with_threshold or any(limit.moves_with_threshold for limit in limits)):
+        raise InputError(f"No threshold changes {goal.scale.name}. Give another --metric first.")
+    return "best"
+
+
 def threshold_for(
     dataset: Dataset,
-    asked: str | float | None,
+    asked: Asked,
     split: str,
     metrics: Mapping[str, Metric],
     limits: Sequence[Limit],
@@ -50,25 +67,30 @@ def threshold_for(
 
     For `best`, the outcomes are those of dev freed of the choice. `split` is the one judged.
     """
-    is_best = str(asked).strip().casefold() == "best"
-    movable = any(_is_movable(limit.metric) for limit in limits)
-    obstacle = _obstacle(dataset, split if is_best or asked is None else ALL)
-    if asked is None:
-        is_offered = movable and not obstacle
-        return (_best(dataset, metrics, limits, seed)[0] if is_offered else None), None
-    if obstacle:
-        raise InputError(f"--threshold {obstacle}. Leave it out.")
-    if not is_best:
-        return Threshold(parse_rate(asked, "--threshold"), True, None, {}, {}), None
-    name, goal = next(iter(metrics.items()))
-    if not movable and not _is_movable(goal):
-        raise InputError(f"No threshold changes {name}. Give another --metric first.")
-    threshold, honest = _best(dataset, metrics, limits, seed)
-    return replace(threshold, applied=True), honest
+    if asked == "given" or (asked is None and not any(x.moves_with_threshold for x in limits)):
+        return None, None
+    if why := obstacle(dataset, ALL if isinstance(asked, float) else split):
+        if asked is None:
+            return None, None
+        raise InputError(f"--threshold {why}. Leave it out.")
+    if isinstance(asked, float):
+        return Threshold(asked, True, None, {}, {}), None
+    value, honest = chosen_on_dev(dataset, next(iter(metrics.values())), limits, seed)
+    chosen = decided(honest, value)
+    moved = [(x, x.metric) for x in limits if x.metric and x.moves_with_threshold]
+    shown = {**metrics, **{limit.name: metric for limit, metric in moved}}
+    threshold = Threshold(
+        value,
+        applied=asked == "best",
+        meets_limits=all(limit.allows(metric.value(chosen)) for limit, metric in moved),
+        on_dev={name: metric.value(chosen) for name, metric in shown.items()},
+        expected={name: metric.estimate(honest, seed) for name, metric in shown.items()},
+    )
+    return threshold, honest if threshold.applied else None
 
 
-def _obstacle(dataset: Dataset, split: str) -> str | None:
-    """Why no threshold can be set, if none can."""
+def obstacle(dataset: Dataset, split: str) -> str | None:
+    """Why no threshold can be chosen for the rows of this split, if none can."""
     chances = dataset.predictions.probabilities if dataset.predictions else None
     if len(dataset.classes) != 2:
         return f"is for two classes, and {dataset.name} has {len(dataset.classes)}"
@@ -76,38 +98,17 @@ def _obstacle(dataset: Dataset, split: str) -> str | None:
         return f"needs probabilities, and {dataset.name} has none"
     if blank := np.count_nonzero(np.isnan(chances[dataset.predicted, 0])):
         return f"needs probabilities, and {blank:,} predictions in {dataset.name} have none"
-    return (
-        None
-        if split in (ALL, "dev")
-        else f"is chosen on dev, and {dataset.name} scores no dev rows"
-    )
+    if split not in (ALL, "dev"):
+        return f"is chosen on dev, and {dataset.name} scores no dev rows"
+    return None
 
 
-def _best(
-    dataset: Dataset, metrics: Mapping[str, Metric], limits: Sequence[Limit], seed: int
-) -> tuple[Threshold, Outcomes]:
+def chosen_on_dev(
+    dataset: Dataset, goal: Metric, limits: Sequence[Limit], seed: int
+) -> tuple[float, Outcomes]:
+    """The best threshold, and dev with each fold decided by the best one for the other folds."""
     rows = dataset.rows("dev")
     rows = rows[dataset.predicted[rows]]
     dev = own_outcomes(dataset, rows)
     parts = [np.searchsorted(rows, fold) for fold in folds(dataset, rows, _FOLDS, seed)]
-    goal = next(iter(metrics.values()))
-    moved = [
-        (limit, limit.metric) for limit in limits if limit.metric and _is_movable(limit.metric)
-    ]
-    shown = {**metrics, **{limit.name: metric for limit, metric in moved}}
-    value = best_threshold(goal, limits, dev)
-    chosen = decided(dev, value)
-    honest = cross_fitted(goal, limits, dev, parts)
-    threshold = Threshold(
-        value,
-        applied=False,
-        meets_limits=all(limit.allows(metric.value(chosen)) for limit, metric in moved),
-        on_dev={name: metric.value(chosen) for name, metric in shown.items()},
-        expected={name: metric.estimate(honest, seed) for name, metric in shown.items()},
-    )
-    return threshold, honest
-
-
-def _is_movable(metric: Metric | None) -> bool:
-    """Whether a threshold changes the metric."""
-    return metric is not None and not metric.needs_probabilities
+    return best_threshold(goal, limits, dev), cross_fitted(goal, limits, dev, parts)

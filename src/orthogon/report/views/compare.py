@@ -60,6 +60,8 @@ def _lead(comparison: Comparison) -> list[Text]:
             if not limit.met
         ]
     lines = []
+    if first.threshold is not None:
+        lines.append(Text(f"{first.name} is taken at a threshold of {first.threshold:.15g}."))
     if comparison.tied:
         rival = next(model for model in comparison.rivals if model.name == comparison.tied[0])
         lines.append(Text(_tie(comparison, rival)))
@@ -93,4 +95,10 @@ def _ranking(comparison: Comparison) -> Table:
         ]
         for model in comparison.ranking
     ]
-    return Table(["Model", spoken(scale), "Behind by", "p"], rows)
+    header = ["Model", spoken(scale), "Behind by", "p"]
+    cuts = [model.threshold for model in comparison.ranking]
+    if any(cut is not None for cut in cuts):
+        header.append("Threshold")
+        for row, cut in zip(rows, cuts, strict=True):
+            row.append("as given" if cut is None else f"{cut:.15g}")
+    return Table(header, rows)
