@@ -50,16 +50,19 @@ def test_a_loss_may_be_negative(code):
     assert judge(loss=train - 5, val_loss=held - 5).verdict == [code]
 
 
-def test_validation_below_training_is_no_fault():
-    run = judge(epoch=[1, 2, 3], loss=[0.9, 0.7, 0.6], val_loss=[0.7, 0.6, 0.55])
-    assert (run.verdict, run.best_epoch) == (["still-improving"], 3)
-
-
 def test_overfitting_begins_at_the_lowest_validation_loss():
     held = [0.9, 0.7, 0.6, 0.62, 0.61, 0.65]
     run = judge(epoch=range(1, 7), loss=[1, 0.7, 0.55, 0.45, 0.4, 0.35], val_loss=held)
     assert (run.verdict, run.best_epoch) == (["overfitting"], 3)
     assert run.findings[0].details["since"] == 3
+
+
+@pytest.mark.parametrize(("rise", "least", "most"), [(0, 0, 5), (0.22, 70, 100)])
+def test_a_slow_rise_is_told_from_heavy_noise(rise, least, most):
+    train, held = 0.7 + FALL - 0.005 * EPOCHS, 0.9 + FALL + rise * np.clip(EPOCHS / 10 - 1.5, 0, 1)
+    noises = np.random.default_rng(0).normal(0, 0.05, (100, 40))
+    verdicts = [judge(loss=train, val_loss=held + noise).verdict for noise in noises]
+    assert least <= verdicts.count(["overfitting"]) <= most
 
 
 def test_noisy_batch_losses_are_not_a_rate_too_high():

@@ -52,6 +52,12 @@ def test_several_logs_lead_with_the_best_run(logs):
     assert "a.csv: Training diverged at epoch 2." in result._repr_html_()
 
 
+def test_validation_below_training_is_no_leak_and_a_falling_loss_trains_longer():
+    result = orthogon.curves({"loss": [0.9, 0.7, 0.6], "val_loss": [0.7, 0.6, 0.55]})
+    assert result.verdict == ["still-improving"] and "leak" not in result.to_json()
+    assert [each.action for each in result.advice] == ["train-longer"]
+
+
 def test_a_list_of_records_is_one_log():
     records = [{"epoch": epoch, "loss": 1 / epoch, "val_loss": 2 / epoch} for epoch in (1, 2, 3)]
     assert orthogon.curves(records).advice[0].how.startswith("Train for 6 epochs")

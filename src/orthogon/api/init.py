@@ -62,7 +62,7 @@ def init(
         human: A human level in that metric. Repeatable.
         model: The project's model, as FILE.py:NAME.
         annotations: Several people's labels, from which human level is measured.
-        budget: The time allowed for training, such as 20s.
+        budget: The wall-clock limit for training, such as 20s.
         seed: The seed of every random choice.
         min_gain: The least gain worth working for.
 

@@ -10,7 +10,7 @@ from orthogon.api.command import command, current_project
 from orthogon.api.result import Result
 from orthogon.data.atomic import replacing
 from orthogon.data.quantities import parse_duration
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError
 from orthogon.project.settings import FILE_NAME
 from orthogon.project.template import settings_text
@@ -83,16 +83,15 @@ def review(
     one in the working folder.
 
     Args:
-        data: Rows with the model's predictions. Without them, the project's last run on these
-            rows is reviewed, or else a model trained for the purpose.
+        data: Rows with predictions. Without them, the last run's are shown, or a new model's.
         y: The labels, if `data` holds only the inputs.
         errors: How many errors to show. Default: 100.
         annotations: People's labels for these rows, to show the errors that people get right.
         export: Write the review to this sheet, and open no page.
         import_: Take the tags and corrections of this sheet, and open no page.
         eyeball: Which eyeball set to show; a new number draws a fresh one. Default: the latest.
-        port: The port on 127.0.0.1. Default: any that is free.
-        budget: The time allowed for training, where the data has no predictions. Default: any.
+        port: The port on 127.0.0.1; 0 takes any that is free.
+        budget: The wall-clock limit for training, where the data has no predictions.
         seed: The seed of the splits and the model, where the data has no predictions.
 
     Examples:
@@ -110,7 +109,8 @@ def review(
         raise InputError(f"--errors is {errors}. Ask for at least one.")
     if eyeball is not None and not 0 <= eyeball < 10**9:
         raise InputError(f"--eyeball is {eyeball}. Give a small whole number, such as 1.")
-    dataset = load(data, y, **columns)
+    project = current_project()
+    dataset = load(data, y, **with_metric(columns, project and project.options.get("metric")))
     imported = None if import_ is None else from_sheet(import_, dataset)
     seconds = inf if budget is None else parse_duration(budget)
     desk, notes = _open(dataset, annotations, errors, eyeball, seconds, seed)

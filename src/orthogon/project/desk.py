@@ -94,7 +94,7 @@ def open_desk(
 def latest_summary(book: Markbook, dev: Answers) -> TagSummary:
     """The review so far, read against these answers."""
     eyeball = find_eyeball(book)
-    return _summary(book, dev, book.marks(), eyeball and eyeball_lead(eyeball, dev))
+    return _summary(book, dev, book.marks(), eyeball_lead(eyeball, dev) if eyeball else None)
 
 
 def _summary(

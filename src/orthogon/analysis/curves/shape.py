@@ -49,7 +49,8 @@ class Shape:
 
     def after(self, position: float) -> float:
         """The next value's level. A running mean lags, so it shows the weights of `position`."""
-        return float(self.smooth[min(np.searchsorted(self.x, position, "right"), len(self) - 1)])
+        following = int(np.searchsorted(self.x, position, "right"))
+        return float(self.smooth[min(following, len(self) - 1)])
 
     @cached_property
     def smooth(self) -> Array:
@@ -104,8 +105,13 @@ class Shape:
             # One bad epoch proves little, unless it is very bad.
             needed = 2 if self.y.argmin() < len(self) - 2 else 8
             return bool(self.end - self.y.min() > needed * self.least_change)
-        lowest = self.smooth[:-1].min()
-        return bool(self.end - lowest > max(2 * self.least_change, 3 * self.noise))
+        if self.end - self.smooth[:-1].min() > max(2 * self.least_change, 3 * self.noise):
+            return True
+        # A long stretch has less noise than the last few values, so a smaller rise shows in it.
+        level = min(float(np.median(self.y[-self.window :])), self.end + self.noise)
+        rise = level - self.smooth[: -self.window].min()
+        is_long = self.window >= _FEWEST_FOR_NOISE
+        return bool(is_long and rise > max(2 * self.least_change, 2.5 * self.noise))
 
 
 def shapes(log: Log) -> tuple[Shape | None, Shape | None]:
