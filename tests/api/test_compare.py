@@ -207,6 +207,19 @@ def test_a_glob_names_the_models_and_a_fact_may_be_spelt_loosely():
     assert result.winner == "run-a"
 
 
+def test_the_facts_of_one_version_are_not_taken_for_another():
+    models = {"net-1": model(ROWS < 50), "net-1.5": model(ROWS < 20)}
+    facts = {"net-1": {"size": 1}, "net-1.5.csv": {"size": 9}}
+    assert orthogon.compare(models, facts=facts, require="size<5").winner == "net-1"
+    with pytest.raises(InputError, match="0 rows for the model 'net-1'"):
+        orthogon.compare(models, facts={"net-1.5": {"size": 9}}, require="size<5")
+
+
+def test_ids_pair_whether_stored_as_whole_numbers_or_not():
+    second = model(ROWS < 20).cast({"id": pl.Float64}).reverse()
+    assert orthogon.compare(model(ROWS < 50), second).ranking[1].behind.value == pytest.approx(0.03)
+
+
 def test_a_fault_names_the_model_and_its_cause():
     whole = model(ROWS < 50)
     with pytest.raises(InputError, match=r"Model 'b'.* no column 'label'"):

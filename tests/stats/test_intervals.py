@@ -12,7 +12,7 @@ from orthogon.stats.custom import from_function
 from orthogon.stats.intervals import wilson
 from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Outcomes, Predictions
-from orthogon.stats.paired import draws, gain, p_value, rows_to_detect, rows_to_settle
+from orthogon.stats.paired import gain, p_value, rows_to_detect, rows_to_settle
 from orthogon.stats.regions import over_regions
 from orthogon.stats.selection import optimism
 
@@ -122,15 +122,17 @@ def test_a_gain_on_few_disagreements_keeps_its_width():
 def test_a_lead_of_ten_rows(wins, losses, p):
     rows = np.arange(1000)
     first, second = mistakes(rows < wins), mistakes(rows >= 1000 - losses)
-    assert p_value(ERROR, first, second) == pytest.approx(p, abs=5e-4)
-    assert (gain(ERROR, first, second).low > 0) == (p < 0.05)
+    lead = gain(ERROR, first, second)
+    assert p_value(ERROR, first, second, lead) == pytest.approx(p, abs=5e-4)
+    assert (lead.low > 0) == (p < 0.05)
 
 
 def test_the_p_value_of_a_mean_loss_is_the_paired_t_test():
     random = np.random.default_rng(3)
     first, second = (Outcomes(np.zeros(300), Predictions(random.random(300))) for _ in "ab")
     known = stats.ttest_rel(first.predictions.values, second.predictions.values).pvalue
-    assert p_value(get_metric("mae"), first, second) == pytest.approx(known, abs=0.01)
+    mae = get_metric("mae")
+    assert p_value(mae, first, second, gain(mae, first, second)) == pytest.approx(known, abs=0.01)
 
 
 def test_rows_to_detect():
@@ -144,7 +146,7 @@ def test_draws_are_joint():
     random = np.random.default_rng(0)
     wrong = random.random(2000) < 0.2
     models = [mistakes(wrong), mistakes(wrong), mistakes(random.random(2000) < 0.2)]
-    found = draws(ERROR, models)
+    found = ERROR.draws(models)
     assert found[:, 0] == pytest.approx(found[:, 1])
     assert abs(np.corrcoef(found.T)[0, 2]) < 0.15
     assert found.std(axis=0) == pytest.approx((0.16 / 2000) ** 0.5, rel=0.1)
@@ -156,7 +158,7 @@ def test_the_best_of_fifty_equal_models_loses_its_luck():
         models = [mistakes(wrong) for wrong in np.random.default_rng(seed).random((50, 500)) < 0.1]
         errors = np.array([ERROR.value(model) for model in models])
         shown.append(errors.min())
-        corrected.append(errors.min() + optimism(-errors, -draws(ERROR, models, seed)))
+        corrected.append(errors.min() + optimism(-errors, -ERROR.draws(models, seed)))
     assert np.mean(shown) == pytest.approx(0.07, abs=0.004)
     assert np.mean(corrected) == pytest.approx(0.1, abs=0.004)
 

@@ -13,7 +13,7 @@ from sklearn import metrics as sk
 from orthogon.errors import InputError
 from orthogon.stats.metrics import REGRESSION, get_metric
 from orthogon.stats.outcomes import Outcomes, Predictions
-from orthogon.stats.paired import draws, gain
+from orthogon.stats.paired import gain
 from orthogon.stats.scale import SCALES, get_scale
 
 NAMES = [*SCALES, "f2", "f0.5-macro", "top-2", "top-2-error"]
@@ -154,7 +154,7 @@ def test_perfect_answers_gain_all_of_the_loss(name, k):
     assert metric.row_losses(perfect) == pytest.approx(0)
     loss = metric.scale.loss(metric.value(given))
     assert gain(metric, given, perfect).value == pytest.approx(loss)
-    assert draws(metric, [given, perfect]).mean(axis=0)[0] == pytest.approx(metric.value(given))
+    assert metric.draws([given, perfect]).mean(axis=0)[0] == pytest.approx(metric.value(given))
     assert (metric.estimate(perfect).standard_error > 0) == bool(k)
 
 

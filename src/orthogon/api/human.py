@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from orthogon.analysis.human.level import HumanLevel
+from orthogon.analysis.human.floor import HumanFloor, floor_of
+from orthogon.analysis.human.level import HumanLevel, human_level
+from orthogon.analysis.human.truth import gold_codes, independent_of
 from orthogon.api.command import command
 from orthogon.api.result import Result
+from orthogon.data.annotations import Annotations, read_annotations, read_gold
+from orthogon.data.dataset import Dataset
 from orthogon.data.roles import Source
+from orthogon.data.tables import source_name
 from orthogon.errors import InputError
 from orthogon.report.page import Page
-
-if TYPE_CHECKING:
-    from orthogon.analysis.human.floor import HumanFloor
-    from orthogon.data.annotations import Annotations
-    from orthogon.data.dataset import Dataset
-    from orthogon.stats.outcomes import Array
+from orthogon.report.views.human import human_page
+from orthogon.stats.outcomes import Array
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,8 +23,6 @@ class HumanResult(Result, HumanLevel):
     """The error of a typical annotator, of the best and of their vote, and a Bayes estimate."""
 
     def page(self) -> Page:
-        from orthogon.report.views.human import human_page
-
         return human_page(self)
 
 
@@ -55,9 +53,6 @@ def human(
         >>> result.typical.value, result.team.value
         (0.2, 0.0)
     """
-    from orthogon.analysis.human.measure import human_level
-    from orthogon.data.annotations import read_annotations
-
     if annotations is None:
         raise InputError("No annotations were given. Name a table of several people's labels.")
     people = [annotator] if isinstance(annotator, str) else annotator or ()
@@ -66,28 +61,20 @@ def human(
 
 
 def human_floor(
-    annotations: Source, gold: Source = None, dataset: "Dataset | None" = None, seed: int = 0
-) -> "HumanFloor":
+    annotations: Source, gold: Source = None, dataset: Dataset | None = None, seed: int = 0
+) -> HumanFloor:
     """The ladder's floor as an error rate, and for source and target apart where ids allow."""
-    from orthogon.analysis.human.floor import floor_of
-
     return floor_of(*_with_truth(annotations_for(annotations, dataset), gold), dataset, seed)
 
 
-def annotations_for(source: Source, dataset: "Dataset | None") -> "Annotations":
+def annotations_for(source: Source, dataset: Dataset | None) -> Annotations:
     """Annotations whose id column has the usual name, or the name that the dataset's has."""
-    from orthogon.data.annotations import read_annotations
-
     return read_annotations(source, other_id=dataset.roles.id if dataset else None)
 
 
 def _with_truth(
-    annotations: "Annotations", gold: Source, id: str | None = None, label: str | None = None
-) -> "tuple[Annotations, Array | None]":
-    from orthogon.analysis.human.measure import gold_codes, independent_of
-    from orthogon.data.annotations import read_gold
-    from orthogon.data.tables import source_name
-
+    annotations: Annotations, gold: Source, id: str | None = None, label: str | None = None
+) -> tuple[Annotations, Array | None]:
     if gold is not None:
         where = source_name(gold).replace("the data", "the gold table")
         truth = gold_codes(annotations, *read_gold(gold, id or annotations.ids.name, label), where)

@@ -1,6 +1,7 @@
 """Annotations in long, wide or vote-count form, read into one shape."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -153,14 +154,15 @@ def _people(frame: pl.DataFrame, where: str) -> list[str]:
         for cells in frame.get_columns()
         if not _NOT_A_PERSON.fullmatch(folded(cells.name)) and not cells.dtype.is_nested()
     ]
-    used = {cells.name: Classes.of([cells]) for cells in columns}
-    people = []
-    for cells in columns:
-        theirs = Classes(()).adding(v for n in used if n != cells.name for v in used[n].values)
-        if (theirs.codes(cells) >= 0).sum() >= max(
-            (used[cells.name].codes(cells) >= 0).sum() / 2, 1
-        ):
-            people.append(cells.name)
+    used = [Classes.of([cells]) for cells in columns]
+    known = Classes(()).adding(value for own in used for value in own.values)
+    users = Counter(code for own in used for code in {known.code(value) for value in own.values})
+    shared = [code for code, n in users.items() if n > 1]
+    people = [
+        cells.name
+        for cells, own in zip(columns, used, strict=True)
+        if np.isin(known.codes(cells), shared).sum() >= max((own.codes(cells) >= 0).sum() / 2, 1)
+    ]
     if len(people) < 2:
         raise InputError(
             f"{where} holds no annotations. Give columns id, annotator and label; or a column "

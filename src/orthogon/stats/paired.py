@@ -34,25 +34,27 @@ def draws(metric: Metric, models: Sequence[Outcomes], seed: int = 0) -> Array:
     return metric.draws(models, seed)
 
 
-def p_value(metric: Metric, first: Outcomes, second: Outcomes, seed: int = 0) -> float | None:
-    """The two-sided chance of so large a difference between two equally good models.
+def p_value(metric: Metric, first: Outcomes, second: Outcomes, lead: Estimate) -> float:
+    """The two-sided chance of so large a `lead` between two equally good models.
 
     It is McNemar's exact test where each row is right or wrong and counts alike, and otherwise
-    read from the paired interval, so that the two agree.
+    read from the lead's paired interval, so that the two agree.
     """
-    change = metric.change(first, second, seed)
-    if change is None:
-        return None
-    is_plain = first.weights is None or (first.per_row(first.weights) == 1).all()
-    if isinstance(metric, SumMetric) and is_plain and first.groups is None:
+    is_plain = first.groups is None and (
+        first.weights is None or (first.per_row(first.weights) == 1).all()
+    )
+    if (
+        is_plain
+        and isinstance(metric, SumMetric)
+        and metric.effects(first).trials == first.n == metric.effects(second).trials
+    ):
         moved = metric.row_losses(second) - metric.row_losses(first)
-        if metric.effects(first).trials == first.n == metric.effects(second).trials:
-            wins, losses = (first.take(np.flatnonzero(side * moved > 0)).n for side in (1, -1))
-            return mcnemar(wins, losses)
-    if change.value == 0:
+        counts = 1 if first.counts is None else first.counts
+        return mcnemar(*(round(np.sum((side * moved > 0) * counts)) for side in (1, -1)))
+    if lead.value == 0:
         return 1.0
-    reach = change.value - change.low if change.value > 0 else change.high - change.value
-    return erfc(abs(change.value) / reach * Z95 / sqrt(2)) if reach else 0.0
+    reach = lead.value - lead.low if lead.value > 0 else lead.high - lead.value
+    return erfc(abs(lead.value) / reach * Z95 / sqrt(2)) if reach else 0.0
 
 
 def mcnemar(wins: int, losses: int) -> float:

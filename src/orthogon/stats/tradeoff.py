@@ -4,7 +4,7 @@ A model whose precision happens to look high on these rows gets a laxer threshol
 recall. A paired test of the recalls alone would take that luck for skill.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite, isnan
 
@@ -18,18 +18,26 @@ from orthogon.stats.outcomes import Array, Outcomes
 from orthogon.stats.threshold import best_threshold, decided
 
 
-def under_limits(metric: Metric, limits: Sequence[Limit], tuned: Iterable[Outcomes]) -> Metric:
-    """The metric, whose intervals and tests allow for that luck in these models' outcomes."""
+def for_pairing(
+    metric: Metric, models: Iterable[Outcomes], limits: Sequence[Limit], tuned: Collection[Outcomes]
+) -> Metric:
+    """The metric with each model's effects found once, and that luck added for those `tuned`."""
     if not isinstance(metric, SumMetric):
         return metric
-    lent = {outcomes: _lent(metric, limits, outcomes) for outcomes in tuned}
-    return _UnderLimits(metric.scale, metric, lent) if lent else metric
+    known = {outcomes: metric.effects(outcomes) for outcomes in models}
+    for outcomes in tuned:
+        own = known[outcomes]
+        if not isnan(own.value) and (lent := _lent(metric, limits, outcomes, own)).any():
+            known[outcomes] = replace(
+                own, each=own.by_row + lent, cells=None, counts=None, trials=0
+            )
+    return _Paired(metric.scale, metric, known)
 
 
 @dataclass(frozen=True)
-class _UnderLimits(SumMetric):
+class _Paired(SumMetric):
     metric: SumMetric
-    lent: Mapping[Outcomes, Array]
+    known: Mapping[Outcomes, Effects]
 
     def row_losses(self, outcomes: Outcomes) -> Array:
         return self.metric.row_losses(outcomes)
@@ -39,20 +47,14 @@ class _UnderLimits(SumMetric):
         return self.metric.estimate(outcomes, seed)
 
     def _effects(self, outcomes: Outcomes) -> Effects:
-        own, lent = self.metric.effects(outcomes), self.lent.get(outcomes)
-        if isnan(own.value) or lent is None or not lent.any():
-            return own
-        return replace(own, each=own.by_row + lent, cells=None, counts=None, trials=0)
+        return self.known[outcomes]
 
 
-def _lent(metric: SumMetric, limits: Sequence[Limit], outcomes: Outcomes) -> Array:
+def _lent(metric: SumMetric, limits: Sequence[Limit], outcomes: Outcomes, own: Effects) -> Array:
     """Each row's effect on the metric by way of the threshold. A slack limit adds none."""
-    best = decided(outcomes, best_threshold(metric, limits, outcomes))
-    by_folds, by_all = metric.effects(outcomes), metric.effects(best)
-    if isnan(by_folds.value + by_all.value):
-        return np.zeros(len(outcomes))
+    best = metric.effects(decided(outcomes, best_threshold(metric, limits, outcomes)))
     # Where the folds' thresholds decide otherwise than the best one, the choice itself is noise.
-    lent: Array = by_folds.by_row - by_all.by_row
+    lent: Array = np.zeros(len(outcomes)) if isnan(best.value) else own.by_row - best.by_row
     for limit in limits:
         if not (isinstance(limit.metric, SumMetric) and limit.moves_with_threshold):
             continue

@@ -10,6 +10,7 @@ from orthogon.analysis.goal.labels import recoded
 from orthogon.analysis.goal.rows import ALL, deciding_split, refuse_blank_predictions, scored_rows
 from orthogon.data.columns.labels import Classes
 from orthogon.data.dataset import Dataset
+from orthogon.data.identity import as_text
 from orthogon.errors import InputError, listing
 from orthogon.stats.outcomes import Array
 
@@ -28,7 +29,7 @@ def joined(models: Mapping[str, Dataset]) -> tuple[dict[str, Dataset], str]:
     for name, dataset in models.items():
         own = rows[name][split if split in rows[name] else deciding_split(rows[name])]
         refuse_blank_predictions(dataset, own)
-        cut[name] = dataset.take(own)
+        cut[name] = _taken(dataset, own)
     whole = [name for name in models if ALL in rows[name]]
     if whole and len(whole) < len(models) and len(set(map(len, cut.values()))) > 1:
         parted = next(name for name in models if name not in whole)
@@ -39,9 +40,14 @@ def joined(models: Mapping[str, Dataset]) -> tuple[dict[str, Dataset], str]:
     (first_name, first), *others = _in_one_coding(cut).items()
     aligned = {first_name: first}
     for name, other in others:
-        aligned[name] = other.take(_order(first, other, (first_name, name)))
+        aligned[name] = _taken(other, _order(first, other, (first_name, name)))
         _refuse_other_truth(first, aligned[name], (first_name, name))
     return aligned, split
+
+
+def _taken(dataset: Dataset, rows: Array) -> Dataset:
+    """With a thousand classes, copying the probabilities would cost more than scoring them."""
+    return dataset if np.array_equal(rows, np.arange(len(dataset))) else dataset.take(rows)
 
 
 def _in_one_coding(models: dict[str, Dataset]) -> dict[str, Dataset]:
@@ -56,7 +62,10 @@ def _in_one_coding(models: dict[str, Dataset]) -> dict[str, Dataset]:
     classes = Classes(next(iter(models.values())).class_values)
     for dataset in models.values():
         classes = classes.adding(dataset.class_values)
-    models = {name: recoded(dataset, classes) for name, dataset in models.items()}
+    models = {
+        name: own if own.classes == classes.names else recoded(own, classes)
+        for name, own in models.items()
+    }
     positive = next(iter(models.values())).positive
     return {name: replace(dataset, positive=positive) for name, dataset in models.items()}
 
@@ -88,10 +97,10 @@ def _order(first: Dataset, other: Dataset, names: tuple[str, str]) -> Array:
 def _keys(dataset: Dataset, name: str) -> pl.DataFrame:
     """What tells rows apart: the id, and the label if several were stacked."""
     is_stacked = dataset.roles.label is None
-    ids = dataset.ids.cast(pl.String)
+    ids = as_text(dataset.ids)
     keys = pl.DataFrame({"id": ids, "of": dataset.regions if is_stacked else np.zeros(len(ids))})
-    if ids.has_nulls():
-        raise InputError(f"In {name}, {ids.null_count():,} rows have no id. Fill them in.")
+    if blank := (ids == "").sum():
+        raise InputError(f"In {name}, {blank:,} rows have no id. Fill them in.")
     if len(repeated := ids.filter(keys.is_duplicated()).unique(maintain_order=True)):
         raise InputError(
             f"In {name}, ids such as {listing(repeated.head(_EXAMPLES))} are on several rows, so "
@@ -110,13 +119,10 @@ def _refuse_other_truth(first: Dataset, other: Dataset, names: tuple[str, str]) 
             continue
         # One file may hold in single precision what the other holds in double.
         differ = np.flatnonzero(~np.isclose(own, theirs, rtol=1e-6, atol=0))
-        shown = np.array(first.classes) if what == "labels" and first.classes else None
+        spelt = first.classes.__getitem__ if what == "labels" and first.classes else str
         examples = [
-            f"{_row(first, row)} is {a} against {b}"
+            f"{_row(first, row)} is {spelt(own[row])} against {spelt(theirs[row])}"
             for row in differ[:_EXAMPLES].tolist()
-            for a, b in [
-                (own[row], theirs[row]) if shown is None else shown[[own[row], theirs[row]]]
-            ]
         ]
         if examples:
             raise InputError(

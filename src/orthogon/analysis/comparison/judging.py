@@ -12,7 +12,7 @@ from orthogon.errors import InputError
 from orthogon.stats.limits import judge
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Outcomes
-from orthogon.stats.tradeoff import under_limits
+from orthogon.stats.tradeoff import for_pairing
 
 if TYPE_CHECKING:
     from orthogon.data.engines.census import Census
@@ -74,6 +74,6 @@ def _ranking(
         name: [judge([limit], own[name], facts[name], seed)[0] for limit, own in each]
         for name in scored
     }
-    if entrants.are_chosen:
-        goal = under_limits(goal, limits, [scored[name] for name in entrants.thresholds])
+    tuned = [scored[name] for name in entrants.thresholds if entrants.are_chosen]
+    goal = for_pairing(goal, scored.values(), limits, tuned)
     return compare_models(goal, scored, judged, entrants.thresholds, contest.split, seed)

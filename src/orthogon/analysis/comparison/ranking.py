@@ -113,8 +113,8 @@ def _ranked(
     qualifies = {n: bool(scores[n]) and all(limit.met for limit in judged[n]) for n in models}
     losses = {name: metric.scale.loss(s.value) if s else np.inf for name, s in scores.items()}
     first, *others = sorted(models, key=lambda name: (not qualifies[name], losses[name], name))
-    p = {name: p_value(metric, models[name], models[first], seed) for name in others}
     behind = {name: gain(metric, models[name], models[first], seed) for name in others}
+    p = {n: p_value(metric, models[n], models[first], by) for n, by in behind.items() if by}
     return [
         Ranked(name, scores[name], qualifies[name], p.get(name), behind.get(name), judged[name])
         for name in (first, *others)

@@ -1,5 +1,6 @@
 """Numbers about models that were measured elsewhere, such as latency and size."""
 
+import re
 from collections.abc import Mapping, Sequence
 from math import isnan
 from pathlib import Path
@@ -12,6 +13,9 @@ from orthogon.data.roles import Source
 from orthogon.data.tables import read_table, source_name
 from orthogon.errors import InputError, listing
 from orthogon.stats.limits import Limit
+
+# Told from a version such as forest-1.2, which is not the model forest-1.
+_FILE = re.compile(r"\.[A-Za-z]\w*$")
 
 
 def model_name(source: Source) -> str | None:
@@ -46,7 +50,11 @@ def facts_of(table: pl.DataFrame, model: str | None, limits: Sequence[Limit]) ->
     if not wanted:
         return {}
     names = [None if name is None else str(name).strip() for name in table["model"]]
-    rows = [row for row, name in enumerate(names) if model in (name, model_name(name))]
+    rows = [row for row, name in enumerate(names) if name == model] or [
+        row
+        for row, name in enumerate(names)
+        if name and _FILE.search(name) and model_name(name) == model
+    ]
     if len(names) == 1 and None in (model, names[0]):
         rows = [0]
     if len(rows) != 1:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from orthogon.analysis.goal.costs import Costs
-from orthogon.analysis.goal.scoring import Scoring
+from orthogon.analysis.goal.scoring import Scoring, parse_over
 from orthogon.data.columns.labels import Classes, class_key, truth_value
 from orthogon.data.dataset import Dataset
 from orthogon.errors import InputError
@@ -31,11 +31,8 @@ def scoring_of(
     if by is not None:
         raise InputError("--by takes one label at a time. Leave it out, or give one --label.")
     names = tuple(str(task.roles.label) for task in tasks)
-    scoring = Scoring.of(stacked_labels(tasks), cost, None, None if over == "worst" else over)
-    worst = over == "worst"
-    return replace(
-        scoring, by="label", over="worst" if worst else "mean", regions=names, of_labels=True
-    )
+    scoring = Scoring.of(stacked_labels(tasks), cost)
+    return replace(scoring, by="label", over=parse_over(over), regions=names, of_labels=True)
 
 
 def stacked_labels(tasks: Sequence[Dataset]) -> Dataset:

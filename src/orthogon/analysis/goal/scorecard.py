@@ -16,6 +16,7 @@ from orthogon.analysis.goal.scoring import MetricChoice, Scoring
 from orthogon.analysis.goal.threshold import Threshold, parse_threshold, threshold_for
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.limits import Judged, Limit, judge
+from orthogon.stats.losses import Cost
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Outcomes
 from orthogon.stats.regions import region_rows
@@ -110,7 +111,7 @@ def _named(
     scoring: Scoring, choices: Sequence[MetricChoice | None]
 ) -> tuple[dict[str, Metric], dict[str, Metric]]:
     """The metrics under the names that the user wrote: over all regions, and within one."""
-    if scoring.prices and not any(str(c).casefold() in ("cost", "none") for c in choices):
+    if scoring.prices and not any(isinstance(scoring.in_one_region(c), Cost) for c in choices):
         choices = [*choices, "cost"]
     metrics, local = {}, {}
     for choice in choices:

@@ -49,9 +49,7 @@ class Scoring:
         cls, dataset: Dataset, cost: Costs = None, by: str | None = None, over: str | None = None
     ) -> "Scoring":
         """Check the options. The result's `dataset` is the one to use: it knows its regions."""
-        if over not in (None, "mean", "worst"):
-            raise InputError(f"--over is {over!r}. Write mean or worst.")
-        prices = parse_costs(cost, dataset)
+        prices, combined = parse_costs(cost, dataset), parse_over(over)
         if by is None:
             if over == "worst":
                 raise InputError("--over worst needs regions. Name their column with --by.")
@@ -65,7 +63,7 @@ class Scoring:
                 "Name a column with a few values."
             )
         dataset = replace(dataset, regions=names.rank("dense").to_numpy().astype(np.intp) - 1)
-        return cls(dataset, prices, by, cast("Over", over or "mean"), tuple(regions))
+        return cls(dataset, prices, by, combined, tuple(regions))
 
     def for_rows(self, dataset: Dataset, cost: Costs) -> "Scoring":
         """The same scoring for some of the rows, whose classes may have been coded anew."""
@@ -176,6 +174,12 @@ class Scoring:
             )
         metric = self.metric(name)
         return Limit(text, name, relation, parse_level(bound, metric.scale, option), metric)
+
+
+def parse_over(written: str | None) -> Over:
+    if written not in (None, *get_args(Over)):
+        raise InputError(f"--over is {written!r}. Write mean or worst.")
+    return cast("Over", written or "mean")
 
 
 def listed(metric: MetricChoice | Sequence[MetricChoice] | None) -> list[MetricChoice | None]:

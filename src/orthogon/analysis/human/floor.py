@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from orthogon.analysis.human.level import HumanLevel
-from orthogon.analysis.human.measure import gold_codes, human_level, independent_of
+from orthogon.analysis.human.level import HumanLevel, human_level
+from orthogon.analysis.human.truth import gold_codes, independent_of
 from orthogon.data.annotations import Annotations
 from orthogon.data.dataset import Dataset
 from orthogon.data.identity import places
@@ -31,9 +31,7 @@ def floor_of(
     """The floor. With no other truth it is measured on the dataset's labels, as the model is."""
     rows = _rows_of_items(annotations, dataset)
     if gold is None and dataset and (rows >= 0).any():
-        labels = pl.Series(dataset.classes).gather(dataset.truth)
-        on_labels = gold_codes(annotations, dataset.ids, labels, dataset.name)
-        annotations, gold = independent_of(annotations, on_labels)
+        annotations, gold = independent_of(annotations, _labels_of(annotations, dataset))
     level = human_level(annotations, gold, seed)
     if not dataset or dataset.is_target is None:
         return HumanFloor(level.floor, None, None, level)
@@ -52,12 +50,16 @@ def people_get_right(annotations: Annotations, dataset: Dataset) -> Array:
             f"No id of {annotations.name} is in {dataset.name}. Both need an id column, "
             "with the same ids for the same items."
         )
-    labels = pl.Series(dataset.classes).gather(dataset.truth)
-    gold, votes = gold_codes(annotations, dataset.ids, labels, dataset.name), annotations.votes
+    gold, votes = _labels_of(annotations, dataset), annotations.votes
     agreeing = np.bincount(votes.items, votes.said == gold[votes.items], votes.n_items)
     shares = np.full(len(dataset), np.nan)
     shares[rows[gold >= 0]] = agreeing[gold >= 0] / votes.counts.sum(axis=1)[gold >= 0]
     return shares
+
+
+def _labels_of(annotations: Annotations, dataset: Dataset) -> Array:
+    labels = pl.Series(dataset.classes).gather(dataset.truth)
+    return gold_codes(annotations, dataset.ids, labels, dataset.name)
 
 
 def _rows_of_items(annotations: Annotations, dataset: Dataset | None) -> Array:

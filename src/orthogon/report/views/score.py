@@ -53,7 +53,7 @@ def measured(limit: Judged) -> str:
 
 def spoken(scale: Scale) -> str:
     """A metric's name at the start of a sentence."""
-    is_short_form = scale.name in ("mae", "mse", "rmse", "r2", "roc-auc")
+    is_short_form = scale.name in ("mae", "mse", "rmse", "mape", "r2", "mcc", "roc-auc")
     return (
         scale.name.upper().replace("-", " ")
         if is_short_form
