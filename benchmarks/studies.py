@@ -23,6 +23,7 @@ from orthogon.learn.nets.learner import Net
 from orthogon.stats.metrics import default_metric
 from orthogon.stats.paired import gain
 from orthogon.strategy.problem import Design, Fold
+from orthogon.strategy.studies.experiment import SEEDS
 from orthogon.strategy.studies.ruling import trained_gain
 
 DATA, WORK = Path(sys.argv[1]), Path(tempfile.mkdtemp())
@@ -66,21 +67,33 @@ def usps(is_shuffled=False):
     return study("transfer", WORK / "usps", source=source)
 
 
-def equal_arms(repeats=40):
-    """One net against itself with another seed: every clear difference is a false alarm."""
+def equal_arms(repeats=20):
+    """One net against itself with other seeds: every clear difference is a false alarm."""
     tables = {"phoneme": "label", "california_housing": "median_house_value"}
-    alarms = []
-    for name, label in tables.items():
-        rows = load(DATA / f"tabular/{name}.parquet", label=label)
-        metric = default_metric(len(rows.classes))
-        for seed in range(repeats):
-            train, dev = np.split(np.random.default_rng(seed).permutation(len(rows))[:2200], [200])
-            fits = (Net().fit(rows.take(train), 2 * seed + twin) for twin in (0, 1))
-            pair = [rows.outcomes(dev, fit.predict(rows.take(dev))) for fit in fits]
-            found = gain(metric, *pair), trained_gain(metric, *pair, Design((Fold(train, dev),)), 0)
-            alarms.append([not one.low <= 0 <= one.high for one in found])
-    plain, widened = np.sum(alarms, axis=0)
-    return f"False alarms in {len(alarms)}: {plain} by the paired test, {widened} once widened."
+    tables |= {"letter": "letter", "diamonds": "price"}
+    lines = []
+    for n_train, n_dev in [(200, 2000), (1000, 1000)]:
+        design, alarms = Design((Fold(np.arange(n_train), n_train + np.arange(n_dev)),)), []
+        for name, label in tables.items():
+            rows = load(DATA / f"tabular/{name}.parquet", label=label)
+            for seed in range(repeats):
+                drawn = rows.take(np.random.default_rng(seed).permutation(len(rows)))
+                alarms.append(false_alarms(drawn, design, 2 * SEEDS * seed))
+        counts = np.sum(alarms, axis=0)
+        lines.append(f"{n_train} / {n_dev} rows, {len(alarms)} trials: {counts} false alarms")
+    return "\n".join(["By the paired test, widened with one seed, and as a study does:", *lines])
+
+
+def false_alarms(rows, design, seed):
+    def fit(seed):
+        net = Net().fit(rows.take(design.train), seed)
+        return rows.outcomes(design.dev, net.predict(rows.take(design.dev)))
+
+    metric = default_metric(len(rows.classes))
+    first, second = ([fit(seed + start + turn) for turn in range(SEEDS)] for start in (0, SEEDS))
+    found = [gain(metric, first[0], second[0])]
+    found += [trained_gain(metric, first[:n], second[:n], design, 0) for n in (1, None)]
+    return [not one.low <= 0 <= one.high for one in found]
 
 
 CASES = {

@@ -14,7 +14,8 @@ from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Outcomes, Predictions
 from orthogon.strategy.problem import Design, Fold
 from orthogon.strategy.studies import setting
-from orthogon.strategy.studies.ruling import pairwise_gains, winner_among
+from orthogon.strategy.studies.experiment import SEEDS
+from orthogon.strategy.studies.ruling import pairwise_gains, trained_gain, winner_among
 
 
 def study(kind, table, **options):
@@ -75,10 +76,47 @@ def test_equal_arms_seldom_have_a_clear_winner():
     design = Design((Fold(np.arange(100_000), np.arange(400)),))
     for _ in range(400):
         said = {name: truth ^ (rng.random(400) < 0.2) for name in "abc"}
-        outcomes = {name: Outcomes(truth, Predictions(one), 2) for name, one in said.items()}
+        outcomes = {name: [Outcomes(truth, Predictions(one), 2)] for name, one in said.items()}
         gains = pairwise_gains(outcomes, get_metric("error"), design, 0)
         others += winner_among("abc", gains)[0] != "a"
     assert 0 < others < 0.07 * 400
+
+
+def test_the_luck_of_a_seed_is_not_called_a_win():
+    """Each fit's error rate is drawn around its arm's, with far more noise than dev has."""
+    rng, truth = np.random.default_rng(0), np.arange(2000) % 2
+    design = Design((Fold(np.arange(2000), np.arange(2000)),))
+
+    def fits(rate, luck, seeds):
+        wrong = (rng.random(2000) < rate + rng.normal(0, luck) for _ in range(seeds))
+        return [Outcomes(truth, Predictions(truth ^ one), 2) for one in wrong]
+
+    def claims(before, after):
+        pairs = ((fits(*before), fits(*after)) for _ in range(300))
+        found = [trained_gain(get_metric("error"), *pair, design, 0) for pair in pairs]
+        return np.mean([not one.low <= 0 <= one.high for one in found])
+
+    net, steady = (0.35, 0.04, SEEDS), (0.35, 0, 1)
+    assert claims((0.35, 0.04, 1), (0.35, 0.04, 1)) > 0.4
+    assert max(claims(net, net), claims(steady, net)) < 0.05
+    assert claims(net, (0.15, 0.04, SEEDS)) > 0.9
+
+
+def test_a_gain_below_the_least_leaves_the_simpler_arm_the_winner(one_size):
+    table = blanked(chain(600, noise=0.02), ["label"], range(12, 600))
+    assert study("pipeline", table, via="a").winner == "stages"
+    found = study("pipeline", table, via="a", min_gain="50%")
+    assert (found.winner, found.within_noise, found.min_gain) == ("end-to-end", ["stages"], 0.5)
+
+
+def test_costs_and_regions_set_the_metric(one_size):
+    table = blanked(chain(noise=0.2), ["label"], range(0, 700, 9))
+    table = table.with_columns(side=pl.Series(["left", "right"] * 350))
+    plain, priced, worst = (
+        study("pipeline", table, via="a", ignore="side", **options).arms[0].score.value
+        for options in ({}, {"cost": ["true:false=5"]}, {"by": "side", "over": "worst"})
+    )
+    assert plain < worst < 2 * plain < priced
 
 
 def test_stages_win_with_few_rows_and_end_to_end_with_many():
@@ -218,7 +256,7 @@ def test_rows_saved_is_read_between_sizes_and_never_beyond():
         return Size(rows, "probe", [], [Arm(*arm, None) for arm in arms])
 
     sizes = [size(100, 0.5, 0.3), size(400, 0.2, 0.1)]
-    ruling = Ruling(*vars(sizes[1]).values(), "error", None, sizes, [], ERROR)
+    ruling = Ruling(*vars(sizes[1]).values(), "error", 0, None, sizes, [], ERROR)
     assert rows_saved(ruling) == 200
     assert rows_saved(replace(ruling, sizes=[size(100, 0.5, 0.11), sizes[1]])) == 300
 

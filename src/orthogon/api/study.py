@@ -9,23 +9,24 @@ from typing import Literal, Unpack
 from orthogon.analysis.goal import MetricChoice, aim
 from orthogon.api.command import command
 from orthogon.api.marks import with_corrections
-from orthogon.api.recording import record_run
+from orthogon.api.recording import check_ledger, record_run
 from orthogon.api.result import Result
 from orthogon.api.several import folders_for
 from orthogon.api.study_inputs import check_options, listed, source_of, tasks_of
-from orthogon.data.quantities import parse_duration
+from orthogon.data.quantities import parse_duration, parse_gain
 from orthogon.data.roles import Columns, Source
-from orthogon.learn.encoders.learners import self_contained
+from orthogon.errors import InputError
 from orthogon.learn.runner import Runner
 from orthogon.learn.saved.folder import claim, files_of, write
 from orthogon.learn.saved.model import Model
-from orthogon.learn.tasks import Several, labelled
+from orthogon.learn.tasks import Several
 from orthogon.report.page import Page
 from orthogon.report.views.study import study_page
 from orthogon.stats.metrics import default_metric
 from orthogon.strategy.designs import is_exchangeable
 from orthogon.strategy.studies.experiment import Experiment
 from orthogon.strategy.studies.findings import Study, carried_out
+from orthogon.strategy.studies.multitask import overall_scale
 from orthogon.strategy.studies.own_stages import OwnStages
 from orthogon.strategy.studies.setting import on_one_split, setting_for
 
@@ -53,8 +54,12 @@ def study(
     stage: Sequence[object] | None = None,
     rows: int | None = None,
     metric: MetricChoice | None = None,
+    cost: Sequence[str] | None = None,
+    by: str | None = None,
+    over: str | None = None,
     out: str | os.PathLike[str] | None = None,
     budget: str | float = "200s",
+    min_gain: str | float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -66,15 +71,19 @@ def study(
         kind: transfer (from scratch or pretrained), multitask (shared or separate) or pipeline.
         data: A table, or a folder of images or audio.
         y: The labels, if `data` holds only features.
-        encoder: A pretrained model: its name on Hugging Face, or a folder.
+        encoder: A pretrained model, by Hugging Face name or folder, that embeds the inputs.
         source: For transfer: another dataset with the same inputs, to pre-train on.
         source_label: The label of the source, if it has another name.
         via: For pipeline: a column of intermediate values. Repeatable.
         stage: For pipeline: FILE.py:NAME of each of your own stages, in order.
         rows: The most training rows. Default: all; from an encoder, 1,000 texts or 500 files.
-        metric: The metric to judge by. Default: error, or rmse for regression.
+        metric: The metric to optimize. Default: error, or rmse for regression.
+        cost: TRUTH:PREDICTED=NUMBER, the cost of one kind of mistake. Repeatable.
+        by: A column of regions, over which the metric is taken.
+        over: With --by: mean or worst.
         out: The folder to save the winner in; for multitask, a subfolder for each label.
         budget: The wall-clock limit for training, which starts once the rows are embedded.
+        min_gain: The least gain worth working for. Below it, the simpler answer wins.
         jobs: How many trials run at once. 1 trains in this process.
         scheduler: The address of a Dask scheduler, on whose workers the trials run.
         seed: The same seed gives the same result, unless the budget cuts it short.
@@ -85,22 +94,29 @@ def study(
     ['end-to-end', 'stages']
     """
     check_options(kind, encoder, source, source_label, via, stage, rows, out)
+    check_ledger()
     seconds = parse_duration(budget)
-    given = tasks_of(kind, data, y, listed(via), columns)
+    given = tasks_of(kind, data, y, listed(via), columns, metric)
     names = [str(task.roles.label) for task in given]
     places: list[Path] = []
     if out is not None:
         places = folders_for(out, names) if kind == "multitask" else [Path(out)]
     for place in places:
         claim(place)
-    goal = default_metric(0) if kind == "multitask" else aim(labelled(given[0]), metric)[1]
+    if kind != "multitask":
+        given[0], goal = aim(given[0], metric, cost=cost, by=by, over=over)
+    elif cost or by or over:
+        raise InputError("--cost, --by and --over take one label. Leave them out of this study.")
+    else:
+        goal = replace(default_metric(0), scale=overall_scale(given, metric))
+    least = parse_gain(min_gain, goal.scale)
     own = OwnStages.of(listed(stage), names[1:]) if stage else None
     origin = None if source is None else source_of(source, source_label, given[0], columns)
-    whole, *others = on_one_split(given, seed)
-    tasks = [with_corrections(whole), *others]
+    uncorrected = on_one_split(given, seed)
+    tasks, whole = [with_corrections(task) for task in uncorrected], uncorrected[0]
     is_costly = kind == "transfer" and encoder is not None
     setting = setting_for(tasks, is_exchangeable(given[0]), rows, is_costly, seed)
-    setting = setting.embedded(encoder, keep=kind != "transfer")
+    setting = replace(setting, min_gain=least).embedded(encoder, keep=kind != "transfer")
     experiment = Experiment(setting, Runner(setting.dataset, seconds, jobs))
     found = carried_out(kind, experiment, goal, metric, origin or encoder, own)
     trained = _models(experiment, found.winner) if places else {}
@@ -119,6 +135,6 @@ def _models(experiment: Experiment, arm: str) -> dict[str, Model]:
     members = predictor.members if isinstance(predictor, Several) else [predictor]
     recipe = {"learner": arm, "settings": {}, "seed": setting.seed}
     return {
-        str(task.roles.label): Model.of(self_contained(member, task), task, recipe)
+        str(task.roles.label): Model.of(member, task, recipe)
         for member, task in zip(members, setting.tasks, strict=False)
     }

@@ -8,7 +8,7 @@ from typing import Any, cast
 from orthogon.data.dataset import Dataset
 from orthogon.data.load import load, load_tasks
 from orthogon.data.names import folded
-from orthogon.data.roles import Columns, Source
+from orthogon.data.roles import Columns, Source, with_metric
 from orthogon.errors import InputError, suggestion
 from orthogon.learn.nets.learner import require_nets
 from orthogon.strategy.studies.source import like_target
@@ -63,19 +63,20 @@ def check_options(
 
 
 def tasks_of(
-    kind: str, data: Source, y: Source, via: Sequence[str], columns: Columns
+    kind: str, data: Source, y: Source, via: Sequence[str], columns: Columns, metric: object
 ) -> list[Dataset]:
     """The same rows under each label. For a pipeline, the label and then each of `via`."""
     if kind == "transfer":
-        return [load(data, y, **columns)]
+        return [load(data, y, **with_metric(columns, metric))]
     if kind == "multitask":
-        tasks = load_tasks(data, y, needs_label=False, **columns)
+        tasks = load_tasks(data, y, needs_label=False, **with_metric(columns, metric))
         if len(tasks) < 2:
             raise InputError("study multitask needs several labels. Repeat --label for each.")
         return tasks
     if y is not None:
         raise InputError("study pipeline reads one table. Put y in it, and name it with label=.")
-    final = load(data, y, needs_label=False, **_with(columns, ignore=[*_ignored(columns), *via]))
+    alone = _with(columns, ignore=[*_ignored(columns), *via])
+    final = load(data, y, needs_label=False, **with_metric(alone, metric))
     if final.roles.label is None:
         load(data, y, **columns)  # It raises the error that names the missing label.
     if folded(str(final.roles.label)) in map(folded, via):

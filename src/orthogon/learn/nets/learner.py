@@ -15,6 +15,7 @@ from orthogon.learn.builtin import Builtin
 from orthogon.learn.nets.history import Epoch
 from orthogon.learn.nets.inputs import Inputs
 from orthogon.learn.nets.recipe import Recipe
+from orthogon.learn.tasks import is_known
 from orthogon.stats.outcomes import Array, Predictions
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 NETS = {"net": "a PyTorch MLP", "convnet": "a small convolutional net"}
 
 _INNER_SHARE = 0.1
-_FEWEST_FOR_INNER = 50
+FEWEST_FOR_INNER = 50
 _FEWEST_STEPS = 16
 
 
@@ -58,14 +59,12 @@ class Net:
         from orthogon.learn.nets.network import untrained
 
         recipe, held = self.recipe(rows), None
-        if recipe.patience and len(rows) >= _FEWEST_FOR_INNER:
+        if recipe.patience and len(rows) >= FEWEST_FOR_INNER:
             kept, inner = hold_out(rows, np.arange(len(rows)), _INNER_SHARE, seed)
             if len(kept) and len(inner):
                 rows, held = rows.take(kept), rows.take(inner)
         inputs = Inputs.fit(rows, with_grid=self.name == "convnet")
-        net = FittedNet(inputs, {}, recipe.activation, len(rows.classes))
-        if not rows.classes:
-            net = replace(net, centre=float(rows.truth.mean()), spread=float(rows.truth.std()) or 1)
+        net = FittedNet(inputs, {}, recipe.activation).aimed_at(rows)
         examples = net.examples(rows)
         start = untrained(recipe, examples.inputs.shape[1], net.heads, inputs.shape, seed)
         held_out = net.examples(held) if held else None
@@ -90,7 +89,7 @@ class FittedNet:
     inputs: Inputs
     tensors: dict[str, Array]
     activation: str
-    n_classes: int
+    n_classes: int = 0
     centre: float = 0.0
     spread: float = 1.0
     history: list[Epoch] = field(default_factory=list)
@@ -99,6 +98,17 @@ class FittedNet:
     @property
     def heads(self) -> tuple[int]:
         return (max(self.n_classes, 1),)
+
+    def aimed_at(self, rows: Dataset) -> "FittedNet":
+        """For the label of these rows. Numbers are standardized, so that no unit rules a trunk."""
+        known = rows.truth[is_known(rows)]
+        if not len(known):
+            raise ValueError(f"no training row has a label in {rows.roles.label!r}")
+        if rows.classes:
+            return replace(self, n_classes=len(rows.classes), centre=0.0, spread=1.0)
+        return replace(
+            self, n_classes=0, centre=float(known.mean()), spread=float(known.std()) or 1
+        )
 
     def predict(self, rows: Dataset) -> Predictions:
         require_nets()

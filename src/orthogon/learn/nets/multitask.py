@@ -9,12 +9,11 @@ from orthogon.data.dataset import Dataset
 from orthogon.data.splitting import hold_out
 from orthogon.learn.learner import Predictor
 from orthogon.learn.nets.inputs import Inputs
-from orthogon.learn.nets.learner import FittedNet, Net, require_nets
+from orthogon.learn.nets.learner import FEWEST_FOR_INNER, FittedNet, Net, require_nets
 from orthogon.learn.tasks import Label, Several, is_known
 from orthogon.stats.outcomes import Array
 
 _INNER_SHARE = 0.15
-_FEWEST_FOR_INNER = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +32,11 @@ class SharedNet:
 
         kept = np.flatnonzero(np.any([is_known(label.on(rows)) for label in self.labels], axis=0))
         recipe, held = self.net.recipe(rows.take(kept)), kept[:0]
-        if recipe.patience and len(kept) >= _FEWEST_FOR_INNER:
+        if recipe.patience and len(kept) >= FEWEST_FOR_INNER:
             kept, held = hold_out(self.labels[0].on(rows), kept, _INNER_SHARE, seed)
         inputs = Inputs.fit(rows.take(kept), with_grid=self.net.name == "convnet")
-        heads = [_head(inputs, recipe.activation, one.on(rows.take(kept))) for one in self.labels]
+        blank = FittedNet(inputs, {}, recipe.activation)
+        heads = [blank.aimed_at(label.on(rows.take(kept))) for label in self.labels]
 
         def examples(part: Array) -> Examples:
             pairs = zip(heads, self.labels, strict=True)
@@ -67,16 +67,6 @@ class SeparateNets:
         alone = (SharedNet([label], self.net).fit(rows, seed) for label in self.labels)
         members: list[Predictor] = [several.members[0] for several in alone]
         return Several(members)
-
-
-def _head(inputs: Inputs, activation: str, rows: Dataset) -> FittedNet:
-    """Numbers are standardized, so that no task rules the trunk by its unit."""
-    head, known = FittedNet(inputs, {}, activation, len(rows.classes)), rows.truth[is_known(rows)]
-    if not len(known):
-        raise ValueError(f"no training row has a label in {rows.roles.label!r}")
-    if rows.classes:
-        return head
-    return replace(head, centre=float(known.mean()), spread=float(known.std()) or 1.0)
 
 
 def _one_head_each(tensors: dict[str, Array], sizes: Sequence[int]) -> list[dict[str, Array]]:

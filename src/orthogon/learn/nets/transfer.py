@@ -11,7 +11,6 @@ from orthogon.learn.nets.learner import FittedNet, Net
 
 if TYPE_CHECKING:
     from orthogon.learn.nets.network import Network
-    from orthogon.learn.nets.steps import Examples
 
 _PROBE = {"learning_rate": 3e-3, "epochs": 60, "l2": 1e-3, "patience": 0}
 _TUNING = {"learning_rate": 3e-4}
@@ -33,12 +32,11 @@ class FromSource:
     def fit(self, rows: Dataset, seed: int) -> FittedNet:
         from orthogon.learn.nets.loop import train
 
-        net = replace(self.source, n_classes=len(rows.classes), centre=0.0, spread=1.0)
-        if not rows.classes:
-            net = replace(net, centre=float(rows.truth.mean()), spread=float(rows.truth.std()) or 1)
+        net = self.source.aimed_at(rows)
         examples = net.examples(rows)
         trunk, head = self._parts(rows, net.heads)
-        run = train(head, Net(settings=_PROBE).recipe(rows), _through(trunk, examples), None, seed)
+        frozen = replace(examples, inputs=trunk.evaluate(examples.inputs))
+        run = train(head, Net(settings=_PROBE).recipe(rows), frozen, None, seed)
         whole = replace(
             trunk,
             weights=[*trunk.weights[:-1], *run.network.weights],
@@ -70,7 +68,3 @@ class FromSource:
             biases=[*old.biases[:-1], torch.zeros(width)],
         )
         return trunk, Network([weights], [biases], source.activation, heads)
-
-
-def _through(trunk: "Network", examples: "Examples") -> "Examples":
-    return replace(examples, inputs=trunk.evaluate(examples.inputs))

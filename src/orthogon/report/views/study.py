@@ -41,8 +41,8 @@ def _headline(study: Study) -> str:
     winner = _TITLES[study.winner]
     close = series([_TITLES[name] for name in study.within_noise])
     if len(study.within_noise) == len(study.arms) - 1:
-        return f"No clear winner: {winner} is the simplest, and is within noise of {close}."
-    beside = f", within noise of {close}" if close else ""
+        return f"No clear winner: {winner} is the simplest, and is about as good as {close}."
+    beside = f", and is about as good as {close}" if close else ""
     return f"{winner.capitalize()} wins{beside}."
 
 

@@ -8,62 +8,78 @@ import numpy as np
 
 from orthogon.analysis.finding import Skipped
 from orthogon.learn.learner import Learner, Predictor
-from orthogon.learn.runner import Runner, Trial
+from orthogon.learn.runner import Attempt, Runner, Trial
 from orthogon.stats.outcomes import Outcomes, Predictions
+from orthogon.strategy.designs import in_dev_order
 from orthogon.strategy.problem import Design
 from orthogon.strategy.studies.setting import Setting
 
 # From predictions for the dev rows, the outcomes that the metric reads.
 Judge: TypeAlias = Callable[[Predictions], Outcomes]
 
+SEEDS = 3
+
 
 @dataclass(eq=False)
 class Experiment:
-    """What has been run so far. An arm is a learner, and goes by the learner's name."""
+    """What has been run so far. An arm is a learner, and goes by the learner's name.
+
+    Attributes:
+        said: For an arm at a size, its predictions for dev with each seed so far.
+        kept: The arms' models at the largest size and with the first seed, unless it has folds.
+    """
 
     setting: Setting
     runner: Runner
     arms: dict[str, Learner] = field(default_factory=dict)
-    said: dict[tuple[str, Design], Predictions] = field(default_factory=dict)
-    kept: dict[str, list[Predictor]] = field(default_factory=dict)
+    said: dict[tuple[str, Design], list[Predictions]] = field(default_factory=dict)
+    kept: dict[str, Predictor] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+    _seconds: dict[tuple[str, Design], float] = field(default_factory=dict)
 
     def run(self, arms: Sequence[Learner], designs: Sequence[Design] | None = None) -> None:
         """Train at these sizes, by default all. The largest goes first, since it decides."""
         self.arms |= {arm.name: arm for arm in arms}
         for design in (designs or self.setting.designs)[::-1]:
-            trials = {arm.name: self._trials(arm, design) for arm in arms}
-            doing = f"Training {', '.join(trials)} on {len(design.train):,} rows"
-            self.runner.run([trial for each in trials.values() for trial in each], doing)
-            for name, each in trials.items():
-                self._collect(name, design, each)
+            self._round([arm.name for arm in arms], design, 0)
 
-    def at_largest(self, name: str) -> Predictions | None:
-        return self.said.get((name, self.setting.largest))
+    def reseed(self, names: Sequence[str]) -> None:
+        """Train these arms again with other seeds, as two fits of one net can differ by much."""
+        for design in self.setting.designs[::-1]:
+            for turn in range(1, SEEDS):
+                due = [name for name in names if len(self.said.get((name, design), [])) == turn]
+                self._round(due, design, turn)
+
+    def at_largest(self, name: str) -> list[Predictions]:
+        """With each seed; none, if the arm did not finish."""
+        return self.said.get((name, self.setting.largest), [])
 
     def final(self, name: str) -> Predictor:
         """The arm's model. After k-fold it is trained again, on all the rows of the folds."""
-        if len(self.kept[name]) == 1:
-            return self.kept[name][0]
-        return self.arms[name].fit(self.setting.dataset, self.setting.seed)
+        return self.kept.get(name) or self.arms[name].fit(self.setting.dataset, self.setting.seed)
 
-    def _trials(self, arm: Learner, design: Design) -> list[Trial]:
-        keep, seed = design is self.setting.largest, self.setting.seed
-        return [Trial(arm, np.sort(fold.train), fold.dev, seed, keep=keep) for fold in design.folds]
+    def _round(self, names: Sequence[str], design: Design, turn: int) -> None:
+        trials = {name: self._trials(name, design, turn) for name in names}
+        where = f"on {len(design.train):,} rows" + f", with seed {turn + 1} of {SEEDS}" * bool(turn)
+        doing = f"Training {', '.join(names)} {where}"
+        self.runner.run([trial for each in trials.values() for trial in each], doing)
+        for name, each in trials.items():
+            attempts = [self.runner.attempts.pop(trial, Attempt()) for trial in each]
+            said = [attempt.predictions for attempt in attempts if attempt.predictions]
+            if len(said) < len(each):
+                error = next((attempt.error for attempt in attempts if attempt.error), None)
+                why = f"It failed: {error}" if error else "The budget ended first. Raise --budget."
+                self.skipped.append(Skipped(f"{name} {where}", why))
+                continue
+            self.said.setdefault((name, design), []).append(in_dev_order(said, design))
+            self._seconds[name, design] = attempts[-1].seconds
+            if predictor := attempts[0].predictor:
+                self.kept[name] = predictor
 
-    def _collect(self, name: str, design: Design, trials: list[Trial]) -> None:
-        attempts = [done for trial in trials if (done := self.runner.attempts.get(trial))]
-        said = [attempt.predictions for attempt in attempts if attempt.predictions]
-        if len(said) < len(trials):
-            error = next((attempt.error for attempt in attempts if attempt.error), None)
-            why = f"It failed: {error}" if error else "The budget ended first. Raise --budget."
-            self.skipped.append(Skipped(f"{name} on {len(design.train):,} rows", why))
-            return
-        self.said[name, design] = in_dev_order(said, design)
-        if design is self.setting.largest:
-            self.kept[name] = [attempt.predictor for attempt in attempts if attempt.predictor]
-
-
-def in_dev_order(said: Sequence[Predictions], design: Design) -> Predictions:
-    """Each fold's predictions, joined in the order of the design's dev rows."""
-    return Predictions.joined(said).take(np.concatenate([f.dev for f in design.folds]).argsort())
+    def _trials(self, name: str, design: Design, turn: int) -> list[Trial]:
+        keep = design is self.setting.largest and len(design.folds) == 1 and not turn
+        seed, seconds = self.setting.seed + turn, self._seconds.get((name, design), 0)
+        return [
+            Trial(self.arms[name], np.sort(fold.train), fold.dev, seed, seconds, keep)
+            for fold in design.folds
+        ]

@@ -1,6 +1,6 @@
 """Does sharing help: one net with a head for each task, against one model for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 
@@ -21,7 +21,7 @@ from orthogon.stats.metrics import Metric, default_metric, get_metric
 from orthogon.stats.outcomes import Outcomes, Predictions
 from orthogon.stats.scale import Scale
 from orthogon.strategy.studies.experiment import Experiment
-from orthogon.strategy.studies.ruling import Rule, Ruling, ruling_on, trained_gain
+from orthogon.strategy.studies.ruling import Fits, Rule, Ruling, ruling_on, trained_gain
 from orthogon.strategy.studies.setting import Setting
 
 ARMS = ("separate", "separate-builtin", "shared")
@@ -62,20 +62,28 @@ def multitask(
     net = Net("convnet" if is_raw else "net", {"dropout": 0.3})
     builtin = EachAlone(labels, Contest(), "separate-builtin")
     experiment.run([SeparateNets(labels, net), builtin, SharedNet(labels, net)])
+    experiment.reseed(["separate", "shared"])
 
     def answered(said: Predictions) -> list[Dataset]:
         pairs = zip(tasks, apart(said, labels), strict=True)
         return [labelled(replace(task.take(setting.dev), predictions=own)) for task, own in pairs]
 
-    by_arm = {name: answered(said) for name in ARMS if (said := experiment.at_largest(name))}
-    metric = _overall_metric(next(iter(by_arm.values()), []), choice)
+    by_arm = {name: [*map(answered, experiment.at_largest(name))] for name in ARMS}
+    by_arm = {name: seeds for name, seeds in by_arm.items() if seeds}
+    metric = _overall_metric(next((seeds[0] for seeds in by_arm.values()), []), choice)
     judge = _relative_losses if metric.scale is _RELATIVE else _stacked
     ruling = ruling_on(experiment, ARMS, metric, lambda said: judge(answered(said)), _rule(setting))
-    effects = [
-        _effect(setting, at, own, {name: _outcomes(each[at]) for name, each in by_arm.items()})
-        for at, own in enumerate(metrics)
-    ]
+    effects = []
+    for at, own in enumerate(metrics):
+        fits = {name: [_outcomes(each[at]) for each in seeds] for name, seeds in by_arm.items()}
+        effects.append(_effect(setting, tasks[at], own, fits))
     return ruling, effects
+
+
+def overall_scale(tasks: Sequence[Dataset], choice: MetricChoice | None) -> Scale:
+    """That of the score over all tasks, known before any is trained."""
+    are_classes = all(task.classes for task in tasks)
+    return aim(labelled(tasks[0]), choice)[1].scale if are_classes else _RELATIVE
 
 
 def _outcomes(task: Dataset) -> Outcomes:
@@ -111,8 +119,10 @@ def _relative_losses(answered: Sequence[Dataset]) -> Outcomes:
     )
 
 
-def _effect(setting: Setting, at: int, metric: Metric, arms: dict[str, Outcomes]) -> TaskEffect:
-    task, seed, found, sharing = setting.tasks[at], setting.seed, None, "unclear"
+def _effect(
+    setting: Setting, task: Dataset, metric: Metric, arms: Mapping[str, Fits]
+) -> TaskEffect:
+    seed, found, sharing = setting.seed, None, "unclear"
     if "shared" in arms:
         found = trained_gain(metric, arms["separate"], arms["shared"], setting.largest, seed)
     # Each task is one more chance of a false alarm, so each is held to a stricter level.
@@ -121,7 +131,7 @@ def _effect(setting: Setting, at: int, metric: Metric, arms: dict[str, Outcomes]
         sharing = "helps"
     elif found and -found.value > stricter * (found.high - found.value):
         sharing = "hurts"
-    scores = {name: metric.estimate(outcomes, seed) for name, outcomes in arms.items()}
+    scores = {name: metric.estimate(fits[0], seed) for name, fits in arms.items()}
     name, labels = str(task.roles.label), setting.labels_in_train(task)
     return TaskEffect(name, metric.scale.name, labels, scores, found, sharing, metric.scale)
 

@@ -62,7 +62,7 @@ def pipeline(
     handed = own.from_each_stage(setting) if own else []
     experiment.run([Direct()] if own else [Direct(), Staged(via)])
     if own:
-        experiment.said |= {("stages", design): handed[0] for design in setting.designs}
+        experiment.said |= {("stages", design): handed[:1] for design in setting.designs}
     ruling = ruling_on(
         experiment, ARMS, metric, lambda said: _outcomes(setting, judged, said), _rule(setting)
     )
@@ -90,18 +90,20 @@ def _blame(
 ) -> Blame | None:
     setting = experiment.setting
     design, seed = setting.largest, setting.seed
-    said = [experiment.at_largest(name) for name in ("stages", _TRUTH, _BOTH)]
-    actual, ideal, informed = (_outcomes(setting, whole, one) if one else None for one in said)
+    actual, ideal, informed = (
+        [_outcomes(setting, whole, one) for one in experiment.at_largest(name)]
+        for name in ("stages", _TRUTH, _BOTH)
+    )
     if not (actual and ideal):
         return None
     if own:
         steps = [_outcomes(setting, whole, one) for one in handed]
         costs = [gain(metric, before, after, seed) for before, after in pairwise(steps)]
-        costs.append(trained_gain(metric, steps[-1], ideal, design, seed))
+        costs.append(trained_gain(metric, steps[-1:], ideal, design, seed))
         stages = [Stage(*pair) for pair in zip(own.names, costs, strict=True)]
     else:
         # A last stage that learned from poor outputs ignores good ones, so it is trained anew.
-        left = metric.estimate(ideal, seed)
+        left = metric.estimate(ideal[0], seed)
         left = left and left.shifted(-metric.scale.perfect).scaled(metric.scale.sign)
         first = trained_gain(metric, actual, ideal, design, seed)
         stages = [Stage("first", first), Stage("last", left)]
@@ -112,9 +114,9 @@ def _blame(
     return Blame(
         next(iter(ranked), None),
         stages,
-        len(actual),
-        metric.estimate(actual, seed),
-        metric.estimate(ideal, seed),
+        len(actual[0]),
+        metric.estimate(actual[0], seed),
+        metric.estimate(ideal[0], seed),
         lost,
         bool(lost and lost.low > 0),
     )

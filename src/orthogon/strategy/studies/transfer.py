@@ -48,6 +48,7 @@ def from_encoder(
     experiment.run([Contest(entrants, "scratch"), Probe(encoder.name)])
     # On a processor, fine-tuning on images or audio can be afforded only once.
     experiment.run([FineTune(encoder.name)], None if encoder.kind == "text" else [setting.largest])
+    experiment.reseed(["scratch", "fine-tune"])
     why = f"A pretrained model has seen far more {encoder.kind} data than these rows hold."
     return _ruled(experiment, metric, Rule("transfer", why), encoder.name, None)
 
@@ -59,6 +60,7 @@ def from_source(experiment: Experiment, source: Dataset, metric: Metric) -> tupl
     probe = FromSource(trained, source.classes)
     tuning = replace(probe, tuning=net.settings, name="fine-tune")
     experiment.run([Contest((net,), "scratch"), probe, tuning])
+    experiment.reseed(ARMS)
     n_target = len(setting.largest.train)
     is_larger = n_source >= _MUCH_LARGER * n_target
     why = (
