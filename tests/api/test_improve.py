@@ -13,10 +13,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import orthogon
+from orthogon.data.load import load
 from orthogon.errors import InputError
 from orthogon.learn import builtin
 from orthogon.learn.runner import Runner
+from orthogon.stats.metrics import get_metric
 from orthogon.strategy.improve import moves
+from orthogon.strategy.improve.bench import Bench, Entry, Move
+from orthogon.strategy.improve.candidates import Makeup, Referee
+from orthogon.strategy.improve.schedule import Schedule, Standing
+from orthogon.strategy.problem import Design, Fold, Problem
 
 STUMP = DecisionTreeClassifier(max_depth=1)
 
@@ -106,6 +112,22 @@ def test_regression_is_judged_out_of_fold_and_ends_with_a_blend():
     assert sum(member["weight"] for member in result.settings["members"]) == pytest.approx(1)
     missed = orthogon.load_model("model").predict(features[300:]) - truth[300:]
     assert np.sqrt(np.mean(missed**2)) < 1.1 < result.before.value
+
+
+@pytest.mark.parametrize(("left", "leaves"), [(0.7, 138), (0.97, 92)])
+def test_a_large_gain_from_capacity_is_followed_by_a_longer_stride(left, leaves):
+    rows = load(rings(400))
+    design = Design((Fold(np.arange(300), np.arange(300, 400)),))
+    problem = Problem(rows, get_metric("error"), builtin.Builtin("boosting"), design)
+    bench = Bench(problem, Runner(rows, 3600, 1), lambda _: {})
+    (start,) = bench.run([Move("", "The start", problem.learner, "boosting")])
+    candidate = Referee(problem, []).candidate(Makeup([start], start.record.dev))
+    schedule = Schedule(bench)
+    schedule.enter(Standing(start, candidate, 1.0))
+    larger = next(move for _, move in schedule.waiting() if move.action == "more-capacity")
+    schedule.enter(Standing(Entry(larger, start.record), candidate, left))
+    following = next(move for _, move in schedule.waiting() if move.action == "more-capacity")
+    assert following.learner.settings["max_leaf_nodes"] == leaves
 
 
 def test_a_limit_on_size_is_measured_and_kept():

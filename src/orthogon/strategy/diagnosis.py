@@ -65,7 +65,7 @@ def diagnosis_of(
     remedies = [] if audited.is_broken else _remedies(tried, rule, min_gain)
     measurements = [tried.bigger_dev_set] if tried.bigger_dev_set else []
     measurements += on_measurement(ladder, reading, context)
-    fix = _fix_split(audited, request.terms)
+    fix = fix_split(audited, request.terms)
     steps = fix + measurements if audited.is_broken else remedies + measurements + fix
     advice = [s for at, s in enumerate(steps) if all(s.action != t.action for t in steps[:at])]
     advice = or_else(advice, reading)
@@ -132,7 +132,7 @@ def _remedies(tried: Counsel, rule: list[Advice], min_gain: float) -> list[Advic
     return ranked(tried.worth_it + untried, min_gain)
 
 
-def _fix_split(audited: Audit, terms: Terms) -> list[Advice]:
+def fix_split(audited: Audit, terms: Terms) -> list[Advice]:
     """The audit's fix as a command on the user's own data."""
     if audited.to_mend is None:
         return []

@@ -12,6 +12,7 @@ from orthogon.stats.estimate import Estimate
 from orthogon.stats.limits import Judged
 from orthogon.stats.scale import Scale
 from orthogon.strategy.advice import Advice, on_measurement
+from orthogon.strategy.diagnosis import fix_split
 from orthogon.strategy.improve.run import Ending, Run, Stop
 from orthogon.strategy.improve.steps import Step, ladder_of
 from orthogon.strategy.problem import Problem
@@ -67,11 +68,7 @@ def account_of(run: Run, ending: Ending, request: Request) -> Account:
     context = Context(problem.differ)
     reading = read(ladder, metric.scale, context)
     to_measure = [a for a in on_measurement(ladder, reading, context) if a.action not in _OUR_RUNGS]
-    fixes = [
-        Advice.of("fix-split", finding.message, how=str(finding.details["fix"]))
-        for finding in audit.findings
-        if finding.details.get("fix")
-    ][:1]
+    fixes = fix_split(audit, request.terms)
     advice = [*ending.advice, *to_measure]
     return Account(
         steps=search.steps,

@@ -13,7 +13,7 @@ from orthogon.stats.estimate import Estimate
 from orthogon.stats.limits import Judged, Limit, judge
 from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Array, Outcomes, Predictions
-from orthogon.stats.paired import draws, gain
+from orthogon.stats.paired import gain
 from orthogon.stats.selection import optimism
 from orthogon.stats.threshold import best_threshold, cross_fitted
 from orthogon.strategy.improve.bench import Entry
@@ -114,7 +114,7 @@ class Referee:
         if estimate is None:
             return None
         losses = np.array([rival.loss for rival in rivals])
-        replicates = -metric.scale.sign * draws(metric, [rival.dev for rival in rivals], seed)
+        replicates = -metric.scale.sign * metric.draws([rival.dev for rival in rivals], seed)
         loss = float(losses.min()) + optimism(-losses, replicates)
         # The start was not chosen, and luck cannot be more than the whole gain over it.
         loss = min(loss, start.loss) if start in rivals else loss

@@ -16,7 +16,7 @@ _HOPELESS = 1.4  # A family with this many times the best one's squared error is
 _PLACES_BEHIND = 25  # Places in the queue lost for trailing by the whole of that error.
 _FAIR_SHARE = 0.1  # Each such share of the budget that a move takes loses it a place too.
 _NEAR = 1.5  # Places behind the first move of a round from which others may join it.
-_BETTER, _WORSE = 0.998, 1.03
+_FAR_BETTER, _BETTER, _WORSE = 0.9, 0.998, 1.03  # Squared errors, over that of the leader.
 
 
 def _saving(family: str) -> float:
@@ -48,14 +48,15 @@ class Schedule:
 
     def enter(self, standing: Standing) -> None:
         """Open the knobs of a family's new best; close a direction in which it clearly lost."""
-        move = standing.entry.move
+        move, is_starved = standing.entry.move, False
         if move.family in self.leaders:
             leader, turns = self.leaders[move.family]
             if standing.promise > _WORSE * leader.promise and not leader.candidate.shortfall:
                 turns[:] = [turn for turn in turns if turn.action != move.action]
             if not standing.order < (leader.candidate.shortfall, _BETTER * leader.promise):
                 return
-        turns = moves.turns(self.bench.problem, standing.entry)
+            is_starved = move.action == MORE and standing.promise < _FAR_BETTER * leader.promise
+        turns = moves.turns(self.bench.problem, standing.entry, is_starved)
         # A knob that has just gained is turned on; otherwise the larger gap chooses.
         if standing.candidate.shortfall or move.action not in (LESS, MORE, LONGER):
             first = LESS if standing.candidate.shortfall or self._overfits(standing) else MORE

@@ -104,7 +104,7 @@ class Search:
         goals = [limit.metric for limit in self.referee.limits]
         goals += [] if metric.scale.name in ("error", "accuracy") else [metric]
         can_decide = len(problem.dataset.classes) == 2 and not self.best.makeup.is_decided
-        if can_decide and any(goal and not goal.needs_probabilities for goal in goals):
+        if can_decide and any(goal and goal.moves_with_threshold for goal in goals):
             candidate = self.referee.candidate(replace(self.best.makeup, is_decided=True))
             what = "Choosing the decision threshold for the goal"
             self._judge([_Offer("move-threshold", what, "", candidate)])
