@@ -14,10 +14,12 @@ import polars as pl
 import pytest
 import skops.io
 from PIL import Image
+from polars.testing import assert_frame_equal
 from sklearn.preprocessing import FunctionTransformer
 
 import orthogon
 from orthogon.errors import InputError
+from orthogon.learn.saved.model import Model
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +103,21 @@ def test_rows_that_cannot_be_read_as_in_training_are_refused(table, model, chang
         orthogon.predict(model, change(table))
 
 
+def test_large_parquet_goes_through_in_parts_with_the_same_result(table, model, monkeypatch):
+    new = table.with_columns(plan=table["plan"].clone().scatter([250, 390], "Gold"))
+    new.with_columns(pl.col("zip").cast(pl.Categorical)).write_parquet("new.parquet")
+    whole, sizes, answer = orthogon.predict(model, "new.parquet"), [], Model.answer
+    monkeypatch.setenv("ORTHOGON_CELLS_IN_MEMORY", "2100")
+    monkeypatch.setattr(Model, "answer", lambda m, rows: sizes.append(len(rows)) or answer(m, rows))
+    parts = orthogon.predict(model, "new.parquet", out="out.parquet")
+    assert (max(sizes), parts.rows) == (60, 400)
+    assert_frame_equal(pl.read_parquet("out.parquet"), whole.table, abs_tol=1e-6)
+    (note,) = parts.notes
+    assert "row 241" in note
+    assert "'Gold'" in note
+    assert "Predicted 400 rows" in repr(parts)
+
+
 def test_arrays_and_numbers():
     features = np.random.default_rng(0).normal(size=(100, 3))
     trained = orthogon.train(features, features @ [5, 0, 1], set="learner=linear").trained
@@ -125,12 +142,30 @@ def replaced(model, name, content):
     (model / "model.json").write_text(json.dumps(manifest))
 
 
+def written_by(model, release):
+    manifest = json.loads((model / "model.json").read_text())
+    manifest["versions"]["scikit-learn"] = release
+    (model / "model.json").write_text(json.dumps(manifest))
+
+
 def test_a_model_that_answers_differently_is_refused(model):
     predictor = orthogon.load_model(model).predictor
     predictor.estimator.coef_ *= 1.05
     replaced(model, "predictor.skops", skops.io.dumps(predictor))
-    with pytest.raises(InputError, match=r"check rows.*scikit-learn"):
+    with pytest.raises(InputError, match=r"check rows.*train it again"):
         orthogon.load_model(model)
+    written_by(model, "0.24.2")
+    with pytest.raises(InputError, match=r"check rows.*scikit-learn 0\.24\.2 \(here 1\."):
+        orthogon.load_model(model)
+
+
+def test_another_scikit_learn_is_named_if_the_model_breaks_and_else_does_no_harm(table, model):
+    written_by(model, "0.24.2")
+    predictor = orthogon.load_model(model).predictor
+    del predictor.estimator.coef_
+    replaced(model, "predictor.skops", skops.io.dumps(predictor))
+    with pytest.raises(InputError, match=r"scikit-learn 0\.24\.2.*Install what wrote it"):
+        orthogon.predict(model, table)
 
 
 def test_a_file_that_names_a_function_is_refused(model):
@@ -162,8 +197,16 @@ def test_only_a_models_own_files_are_replaced(table, model):
     orthogon.train(table, set=["learner=linear", "C=3"], out=model)
     assert orthogon.load_model(model).recipe["settings"] == {"C": 3}
     assert (model / "notes.txt").read_text() == "mine"
-    for taken in (".", model / "notes.txt", model / "notes.txt" / "inside"):
-        with pytest.raises(InputError, match="another --out"):
+    Path("mine").mkdir()
+    Path("mine/data.csv").touch()
+    refusals = {
+        "mine": "another --out",
+        model / "notes.txt": "another --out",
+        model / "notes.txt" / "inside": "Cannot write",
+        ".": "working folder",
+    }
+    for taken, message in refusals.items():
+        with pytest.raises(InputError, match=message):
             orthogon.train(table, out=taken)
 
 

@@ -25,6 +25,7 @@ SEARCH = "search.npz"
 
 _MANIFEST, _CHECK = "model.json", "check.parquet"
 _CHECKED = (PREDICTOR, WEIGHTS, _CHECK)
+_LIBRARIES = ("orthogon", "scikit-learn", "numpy", "skops")
 _OURS = {*_CHECKED, _MANIFEST, HISTORY, SEARCH}
 
 
@@ -46,7 +47,7 @@ def files_of(model: Model) -> dict[str, bytes]:
     check = io.BytesIO()
     answered(model.check_rows, model.predictor, model.schema).write_parquet(check)
     files = {**packed(model.predictor), _CHECK: check.getvalue()}
-    libraries = ["orthogon", "scikit-learn", "numpy", "skops", *["torch"] * (WEIGHTS in files)]
+    libraries = [*_LIBRARIES, *["torch"] * (WEIGHTS in files)]
     manifest = {
         "kind": "orthogon model",
         "format": FORMAT,
@@ -84,11 +85,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         names = [_MANIFEST, *(name for name in _CHECKED if (folder / name).is_file())]
         return from_files({name: (folder / name).read_bytes() for name in names})
     except Exception as error:  # A damaged or foreign file can fail in any way.
-        reason = str(error) if isinstance(error, InputError) else f"It is damaged: {error!r}."
-        raise InputError(
-            f"Cannot load the model in {path}. {reason} Train it again, or restore its files "
-            f"and the versions that wrote them: {manifest.get('versions')}."
-        ) from error
+        reason = str(error) if isinstance(error, InputError) else f"It fails with {error!r}."
+        fix = _other_versions(manifest) or "Restore its files, or train it again."
+        raise InputError(f"Cannot load the model in {path}. {reason} {fix}") from error
 
 
 def from_files(files: Mapping[str, bytes]) -> Model:
@@ -112,7 +111,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
     if not isinstance(manifest, dict) or manifest.get("kind") != "orthogon model":
         raise InputError(
             f"{folder} is not a model folder: it has no readable {_MANIFEST} of orthogon's. "
-            "Name a folder that train or improve wrote."
+            "Restore that file, or name a folder that train or improve wrote."
         )
     if manifest.get("format") != FORMAT:
         raise InputError(
@@ -120,6 +119,17 @@ def _manifest(folder: Path) -> dict[str, Any]:
             f"format {FORMAT}. Upgrade orthogon."
         )
     return manifest
+
+
+def _other_versions(manifest: Mapping[str, Any]) -> str | None:
+    """How to get the libraries that wrote a model, if they are not the ones installed."""
+    then = manifest.get("versions")
+    then = then if isinstance(then, dict) else {}
+    other = [name for name in _LIBRARIES if then.get(name, version(name)) != version(name)]
+    if not other:
+        return None
+    changes = ", ".join(f"{name} {then[name]} (here {version(name)})" for name in other)
+    return f"It was written with {changes}. Install what wrote it, or train it again."
 
 
 def _digest(content: bytes) -> str:

@@ -30,10 +30,11 @@ def train_page(
     )
 
 
-def predict_page(added: pl.DataFrame, out: str | None, notes: Sequence[str]) -> Page:
-    headline = f"Predicted {count(added['prediction'].count(), 'row')}"
+def predict_page(added: pl.LazyFrame, out: str | None, notes: Sequence[str]) -> Page:
+    answered = added.select(pl.col("prediction").count()).collect().item()
+    headline = f"Predicted {count(answered, 'row')}"
     headline += f", and wrote them to {out}." if out else ". Give --out FILE to write them."
-    first = added.head(_ROWS_SHOWN)
+    first = added.head(_ROWS_SHOWN).collect()
     if first.width > _COLUMNS_SHOWN:
         likeliest = pl.max_horizontal(pl.exclude("prediction")).alias("highest probability")
         first = first.select("prediction", likeliest)
