@@ -1,4 +1,4 @@
-"""CPU time to load long and wide tables, beside plain reads that infer no roles and check nothing."""
+"""CPU time to load long and wide tables, beside plain reads that infer and check nothing."""
 
 import time
 from itertools import product

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import orthogon
 from orthogon.data.load import load
 from orthogon.errors import InputError
 
@@ -196,3 +197,9 @@ def test_the_prediction_is_the_most_probable_class(classes):
     table = {f"prob_{code}": column for code, column in enumerate(chances.T)}
     said = load({"label": [0, 1] * 25, **table}).predictions.values
     assert said.tolist() == [-1, *chances[1:].argmax(axis=1)]
+
+
+@pytest.mark.parametrize("command", ["score", "slices", "diagnose"])
+def test_commands_take_ratings_as_amounts_under_a_metric_for_amounts(command):
+    table = {"x": [0.5, 1.5] * 25, "label": [1, 2, 3, 4, 5] * 10, "prediction": [3] * 50}
+    assert "mae" in str(getattr(orthogon, command)(table, metric="mae", budget=0).to_dict())
