@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 # The label, whether it is a number, and columns that give it away. `improve` was shaped on the
-# first seven tables only.
+# first seven tables, but for its longer stride, which was shaped on the last.
 TABLES = {
     "adult.parquet": ("income", False, []),
     "Telco-Customer-Churn.csv": ("Churn", False, ["customerID"]),
@@ -37,7 +37,7 @@ TABLES = {
     "bike_sharing.parquet": ("bikers", True, ["casual", "registered"]),
     "beijing_pm25.parquet": ("pm25", True, []),
 }
-UNSEEN = list(TABLES)[7:]
+LATER = list(TABLES)[7:]
 
 
 def divided(path, seed):
@@ -193,7 +193,7 @@ def show(options):
     ratios = np.log(errors.div(errors.filter(like="orthogon").iloc[:, 0], axis=0))
     summary = {
         f"error over orthogon's, geometric mean of {len(ratios)}": np.exp(ratios.mean()),
-        "the same on the unseen tables": np.exp(ratios[ratios.index.isin(UNSEEN)].mean()),
+        "the same on the last seven": np.exp(ratios[ratios.index.isin(LATER)].mean()),
         "longest fit, seconds": results.groupby("contender")["seconds"].max(),
     }
     print(pd.DataFrame(summary).T.to_string(float_format="{:.3f}".format))

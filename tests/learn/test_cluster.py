@@ -49,6 +49,15 @@ def test_two_dask_workers_give_the_result_of_one_process(address):
     assert (there.trials, there.verdict) == (here.trials, here.verdict)
 
 
+def test_train_brings_its_model_back_from_the_cluster(address):
+    there, here = (
+        orthogon.train(X, X[:, 0] > 0, set="learner=linear", **where)
+        for where in ({"scheduler": address}, {"jobs": 1})
+    )
+    assert there.ladder == here.ladder
+    np.testing.assert_allclose(there.trained.predict_proba(X), here.trained.predict_proba(X))
+
+
 def test_a_lost_worker_costs_only_its_own_trial_and_each_trial_has_one_thread(address):
     def tell(features, labels):
         from threadpoolctl import threadpool_info

@@ -115,7 +115,7 @@ def _streamed(model: Model, query: pl.LazyFrame, where: str, out: str) -> Predic
             table, added, doubts = _scored(model, part)
             arrow = table.to_arrow()
             if not start:
-                writer = stack.enter_context(ParquetWriter(draft, arrow.schema))
+                writer = stack.enter_context(ParquetWriter(draft, arrow.schema, compression="zstd"))
             writer.write_table(arrow)
             for doubt in doubts:  # Of those that differ only in their counts, the first is enough.
                 first = f"First in the part from row {start + 1:,}: {doubt}"
