@@ -76,7 +76,7 @@ def lognormal(random):
     return random.lognormal(size=POPULATION) - np.exp(0.5)
 
 
-# The stretch for heavy tails was set on the noises above, and not on these.
+# The stretch for heavy tails was fitted to the noises above, and only checked on these.
 def contaminated(random):
     return random.normal(size=POPULATION) * np.where(random.random(POPULATION) < 0.05, 5, 1)
 

@@ -83,6 +83,24 @@ def test_a_name_in_two_cases_is_one_annotator_and_a_stray_label_is_named():
     assert "'dog.'" in found.notes[0]
 
 
+def test_a_class_under_another_name_in_the_gold_is_refused():
+    said = ["cat", "dog", "fox"] * 10
+    gold = [name.replace("fox", "foxes") for name in said]
+    with pytest.raises(orthogon.InputError, match=r"calls 'foxes' what .* calls 'fox'"):
+        orthogon.human({"ann": said, "bo": said, "label": gold})
+
+
+def test_one_typo_does_not_become_the_class_of_the_hard_items():
+    random = np.random.default_rng(0)
+    truth, is_hard = random.integers(3, size=300), random.random(300) < 0.2
+    slips = random.random((5, 300)) < np.where(is_hard, 0.9, 0.1)
+    said = np.where(slips, random.integers(3, size=(5, 300)), truth).astype(str)
+    clean = orthogon.human(dict(zip("abcde", said, strict=True))).typical.value
+    said[0, 0] = "9"
+    found = orthogon.human(dict(zip("abcde", said, strict=True))).typical.value
+    assert found == pytest.approx(clean, abs=0.005)
+
+
 def test_without_gold_planted_rates_are_recovered():
     rates = [0.03, 0.1, 0.2, 0.3, 0.4]
     truth, said = crowd(rates, n=4000)

@@ -67,8 +67,7 @@ def compare(
         cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         by: A column of regions. The metric is taken in every region.
         over: How regions, or several labels, are combined. Default: mean.
-        threshold: The probability from which a row is positive; 'best' for each model's own,
-            chosen on dev; or 'given'. Default: best if a limit such as on recall calls for it.
+        threshold: A probability, 'best' or 'given'. Default: best under a limit like 'recall>0.9'.
         seed: Seeds the folds of the thresholds, the correction for selection, and the slices.
 
     >>> label = [0, 1] * 10

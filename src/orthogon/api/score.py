@@ -57,8 +57,7 @@ def score(
         cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         by: A column of regions. Each metric is taken in every region.
         over: How regions, or several labels, are combined. Default: mean.
-        threshold: The probability from which a row is positive; 'best' to choose it on dev; or
-            'given'. Default: given, and the best is suggested if it would help with a limit.
+        threshold: The probability from which a row is positive, 'best' (chosen on dev) or 'given'.
         seed: Seeds the folds of the threshold, and the resampling of your own metric.
 
     >>> table = {"label": [1, 0, 1, 1], "prediction": [1, 0, 0, 1]}

@@ -13,7 +13,7 @@ from orthogon.project.snapshots import Snapshot
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metrics import get_metric
 from orthogon.stats.outcomes import Outcomes
-from orthogon.stats.paired import draws, gain
+from orthogon.stats.paired import gain
 from orthogon.stats.scale import find_scale
 from orthogon.stats.selection import optimism
 
@@ -115,4 +115,4 @@ def _gain(
 def _luck(example: Run, stored: dict[int, Outcomes]) -> float:
     metric, models = get_metric(example.scale.name), list(stored.values())
     values = np.array([metric.value(model) for model in models])
-    return optimism(-metric.scale.sign * values, -metric.scale.sign * draws(metric, models))
+    return optimism(-metric.scale.sign * values, -metric.scale.sign * metric.draws(models))

@@ -55,7 +55,10 @@ class Metric(ABC):
 
     @abstractmethod
     def draws(self, models: Sequence[Outcomes], seed: int = 0) -> Array:
-        """The models' values on other samples of the same kind: replicates by models."""
+        """The models' values on other samples of the same kind: replicates by models.
+
+        The column of a model whose metric is undefined holds NaN.
+        """
 
 
 class SumMetric(Metric):

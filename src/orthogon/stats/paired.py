@@ -1,13 +1,12 @@
 """Models compared on the same rows."""
 
-from collections.abc import Sequence
 from math import ceil, erfc, sqrt
 
 import numpy as np
 
 from orthogon.stats.estimate import Z95, Estimate
 from orthogon.stats.metric import Metric, SumMetric
-from orthogon.stats.outcomes import Array, Outcomes
+from orthogon.stats.outcomes import Outcomes
 
 _Z_POWER = 0.8416212335729143  # A real difference is found four times in five.
 
@@ -24,14 +23,6 @@ def gain(metric: Metric, before: Outcomes, after: Outcomes, seed: int = 0) -> Es
     """
     change = metric.change(before, after, seed)
     return change and change.scaled(-metric.scale.sign)
-
-
-def draws(metric: Metric, models: Sequence[Outcomes], seed: int = 0) -> Array:
-    """The models' values on resampled rows, the same rows for all: replicates by models.
-
-    The column of a model whose metric is undefined holds NaN.
-    """
-    return metric.draws(models, seed)
 
 
 def p_value(metric: Metric, first: Outcomes, second: Outcomes, lead: Estimate) -> float:

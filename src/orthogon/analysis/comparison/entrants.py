@@ -66,7 +66,8 @@ def entered(contest: Contest, models: Mapping[str, Dataset], asked: Asked) -> En
     if not is_wanted or len(barred) == len(models):
         return Entrants(given, given, {}, False, [])
     free = [name for name in models if name not in barred]
-    notes = [f"Without probabilities, and so taken as given: {listing(barred)}."] * bool(barred)
+    notes = [f"The positive class is {shared.classes[shared.positive or 0]!r}."]
+    notes += [f"Without probabilities, and so taken as given: {listing(barred)}."] * bool(barred)
     if isinstance(asked, float):
         at = given | {name: decided(given[name], asked) for name in free}
         return Entrants(at, at, dict.fromkeys(free, asked), False, notes)

@@ -16,6 +16,7 @@ from orthogon.stats.outcomes import Array
 _CLOSE_CALLS = 30
 _EXPECTED_SLIPS = 10
 _ENOUGH_ITEMS = 20
+_RENAMED_ITEMS = 3
 
 
 def gold_codes(annotations: Annotations, ids: pl.Series, labels: pl.Series, where: str) -> Array:
@@ -29,6 +30,15 @@ def gold_codes(annotations: Annotations, ids: pl.Series, labels: pl.Series, wher
         raise InputError(
             f"The labels in {where}, such as {labels[int(found[unvoted][0])]!r}, are not those of "
             f"{annotations.name}: {listing(classes.names)}. Name the classes alike."
+        )
+    # One class under two names: its items are given a class that is never the truth.
+    renamed = np.flatnonzero(unvoted & ~np.isin(annotations.votes.plurality, gold))
+    if len(renamed) >= max(_RENAMED_ITEMS, unvoted.sum() / 2):
+        item = int(renamed[0])
+        raise InputError(
+            f"{where} calls {labels[int(found[item])]!r} what {annotations.name} calls "
+            f"{classes.names[annotations.votes.plurality[item]]!r}, and neither uses the other's "
+            "name. Name the classes alike."
         )
     gold[unvoted] = len(classes)
     gold[~annotations.votes.counts.any(axis=1)] = -1

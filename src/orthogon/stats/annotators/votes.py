@@ -9,6 +9,8 @@ from orthogon.stats.outcomes import Array, pick
 
 # An annotator is taken to be like the others until this many labels of a class say otherwise.
 _PRIOR_LABELS = 3.0
+# A class is at most this many times as common among the items as among the labels.
+_MOST_OVERLOOKED = 3.0
 _MOST_ROUNDS = 100
 _SETTLED = 1e-4
 
@@ -64,10 +66,12 @@ def dawid_skene(votes: Votes) -> Consensus:
     pairs, pair_of = np.unique(by * k + votes.said, return_inverse=True)
     given = csr_array((np.ones(len(by)), (votes.items, pair_of)), (votes.n_items, len(pairs)))
     is_voted = votes.counts.any(axis=1)
+    # Unchecked, a class that hardly anyone names, such as a typo, becomes that of all hard items.
+    most = _MOST_OVERLOOKED * (votes.counts.sum(axis=0) + 1e-3) * is_voted.sum() / len(by)
     chances = softmax(np.log(votes.counts + 1e-3), axis=1)
     for _ in range(_MOST_ROUNDS):
         evidence = _log_likelihoods(given.T @ chances, pairs // k, pairs % k)
-        odds = given @ evidence + np.log(chances[is_voted].sum(axis=0) + 1)
+        odds = given @ evidence + np.log(np.minimum(chances[is_voted].sum(axis=0) + 1, most))
         before, chances = chances, softmax(odds, axis=1)
         if abs(chances - before).mean() * k < _SETTLED:
             break
