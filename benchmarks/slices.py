@@ -1,6 +1,7 @@
 """Slices: power on planted ones, false alarms on shuffled errors, and speed beside two peers.
 
-    python benchmarks/slices.py planted | real DATA_FOLDER | alarms DATA_FOLDER | speed
+    python benchmarks/slices.py planted | speed
+    python benchmarks/slices.py real DATA_FOLDER | alarms DATA_FOLDER | borderline DATA_FOLDER
 
 `speed` needs pysubgroup and erroranalysis (see peers.txt), with lightgbm, shap and raiutils.
 """
@@ -13,8 +14,10 @@ import numpy as np
 import polars as pl
 
 import orthogon
-from orthogon.analysis.slices import find_slices, readable_columns
+from orthogon.analysis.slices import find_slices, readable_columns, weak_spots
 from orthogon.data.load import load
+from orthogon.learn.builtin import Builtin
+from orthogon.stats.metrics import default_metric
 
 TABLES = {
     "tabular/adult.parquet": "income",
@@ -95,7 +98,27 @@ def like_a_row(cells, random):
     value = random.choice(cells.drop_nulls().to_numpy())
     if not cells.dtype.is_numeric():
         return (cells == value).fill_null(False).to_numpy()
-    return (cells > value if random.random() < 0.5 else cells <= value).to_numpy()
+    return (cells > value if random.random() < 0.5 else cells <= value).fill_null(False).to_numpy()
+
+
+def borderline(folder, repeats=20):
+    """A model's own top slice, and slices in which its answers were swapped with other rows'."""
+    for name, label in TABLES.items():
+        dataset = load(Path(folder, name), label=label)
+        order = np.random.default_rng(0).permutation(len(dataset))[:12_000]
+        train, dev = map(dataset.take, np.array_split(order, 2))
+        said, rows = Builtin("boosting").fit(train, 0).predict(dev), np.arange(len(dev))
+        metric, frame = default_metric(len(dev.classes)), readable_columns(dev, rows)
+        frame, marks = frame.select(~pl.selectors.temporal()), []
+        for seed in range(repeats):
+            random, inside = np.random.default_rng(seed), np.zeros(len(dev), bool)
+            while not 0.05 < inside.mean() < 0.2:
+                inside = like_a_row(frame[str(random.choice(frame.columns))], random)
+            swapped = said.take(np.where(inside, random.permutation(rows), rows))
+            found = weak_spots(dev, rows, swapped, metric).slices
+            marks += [each.borderline for each in found if overlap(each.members, inside) > 0.5]
+        first = [each.borderline for each in weak_spots(dev, rows, said, metric).slices[:1]]
+        print(f"{name}  top slice borderline: {first}  planted: {sum(marks)} of {len(marks)}")
 
 
 def alarms(folder, repeats=200):
@@ -162,5 +185,11 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {"planted": planted, "real": planted_in, "alarms": alarms, "speed": speed}
+    parts = {
+        "planted": planted,
+        "real": planted_in,
+        "alarms": alarms,
+        "borderline": borderline,
+        "speed": speed,
+    }
     parts[sys.argv[1]](*sys.argv[2:])

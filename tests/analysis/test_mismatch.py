@@ -143,15 +143,18 @@ def test_a_tiny_drift_in_a_million_rows_is_no_finding(rng):
     n = 1_000_000
     x = np.concatenate([rng.normal(size=n), rng.normal(0.01, size=n)])
     rows = {"x": x, "prediction": x > 0, "label": x + rng.normal(size=2 * n) > 0}
-    found = explain_mismatch(load(rows), np.arange(n), np.arange(n, 2 * n), get_metric("error"))
-    assert found.columns == found.drifted == []
+    split = pl.Series(["train-dev", "dev"]).gather(np.arange(2 * n) // n)
+    report = orthogon.diagnose(rows | {"split": split}, budget=0)
+    found = report.mismatch
+    assert found.columns == found.drifted == report.findings == []
+    assert "data-mismatch" not in report.verdict
     assert sum(part.value for part in vars(found.parts).values()) == pytest.approx(found.gap.value)
 
 
 def test_fifty_unchanged_columns_are_no_finding(rng):
     extra = pl.DataFrame(rng.normal(size=(4000, 50)))
-    found = explained(stacked(world(rng, 2000), world(rng, 2000)).hstack(extra))
-    assert found.columns == found.drifted == []
+    report = orthogon.diagnose(stacked(world(rng, 2000), world(rng, 2000)).hstack(extra), budget=0)
+    assert report.mismatch.columns == report.mismatch.drifted == report.findings == []
 
 
 @given(

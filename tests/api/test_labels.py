@@ -36,6 +36,8 @@ def test_flags_leave_the_error_as_it_was():
     assert result.share_of_error.n == 20
     assert result.share_of_error.value == pytest.approx(0.6, abs=0.1)
     assert orthogon.slices(table).error.value == pytest.approx(0.1)
+    report = orthogon.diagnose(table, budget=0)
+    assert (len(report.suspects), report.ladder.dev.value) == (12, pytest.approx(0.1))
 
 
 def test_probabilities_are_matched_by_name():

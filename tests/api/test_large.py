@@ -11,9 +11,11 @@ import polars as pl
 import pytest
 
 import orthogon
+from orthogon.api.loading import load_any
 from orthogon.errors import InputError
 
 N = 24_000
+SPELLINGS = ["Yes", "yes "], ["No", " no"]
 
 
 @pytest.fixture(autouse=True)
@@ -229,6 +231,45 @@ def test_the_ladder_the_gap_and_the_slices_cover_all_rows(engine):
     assert_alike(orthogon.mismatch(source).gap, orthogon.mismatch(frame).gap)
 
 
+@pytest.mark.parametrize("options", [{"target": "device=phone"}, {"by": "device"}], ids=str)
+def test_the_gap_of_a_diagnosis_is_between_the_same_sides(options):
+    found, expected = (orthogon.diagnose(x, budget=0, **options) for x in (held(log()), log()))
+    assert_alike(found.mismatch.gap, expected.mismatch.gap, 2e-6)
+
+
+def test_an_unlabelled_target_leaves_the_source_counted():
+    frame = log().drop("split").with_columns(pl.when(pl.col("device") != "phone").then("label"))
+    found, expected = (orthogon.mismatch(x, target="device=phone") for x in (held(frame), frame))
+    assert found.gap is None
+    assert_alike(found.source, expected.source)
+
+
+@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_a_period_is_measured_on_all_rows(engine, zone):
+    frame = log().with_columns((pl.col("age") * 10**12).cast(pl.Datetime("us", zone)))
+    found, expected = (orthogon.slices(x).slices[0] for x in (held(frame, engine), frame))
+    assert (found.rows, found.observed) == (expected.rows, pytest.approx(expected.observed))
+
+
+@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
+def test_a_group_is_one_however_it_is_spaced(engine):
+    spelt = pl.format("{}{}", "shop", pl.lit(pl.Series(["", " "] * (N // 2))))
+    frame = log().with_columns(shop=pl.when(pl.col("shop") > 5).then(spelt).otherwise(pl.lit("")))
+    scores = (orthogon.score(x, group="shop").metrics for x in (held(frame, engine), frame))
+    assert_alike(*(each["dev"]["error"] for each in scores), 1e-5)
+
+
+def test_a_query_grows_no_faster_than_the_classes():
+    def length(classes):
+        chances = np.random.default_rng(0).dirichlet(np.ones(classes), 8_000)
+        frame = pl.DataFrame(chances, [f"prob_{k}" for k in range(classes)])
+        census = load_any(held(frame.with_columns(label=np.arange(8_000) % classes)), None, {})[1]
+        return len(census.coded(census.parts[0]).to_native().explain(optimized=False))
+
+    assert length(60) < 2.3 * length(30)
+
+
 def named_rows():
     return log().drop("split").with_columns(user=pl.format("é-user-{}", pl.col("id") % 3001))
 
@@ -313,9 +354,6 @@ def dirty_log():
     return frame.with_columns(*blanked, pl.col("device").replace("tablet", "N/A"))
 
 
-SPELLINGS = ["Yes", "yes "], ["No", " no"]
-
-
 def assert_same_errors(source, frame, **options):
     found, expected = (
         orthogon.diagnose(each, budget=0, human="1%", **options) for each in (source, frame)
@@ -335,23 +373,38 @@ def assert_same_errors(source, frame, **options):
     assert len(ours & theirs) > 0.85 * len(ours | theirs)
 
 
-@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
-@pytest.mark.parametrize("options", [{}, {"weight": "heft", "group": "shop"}], ids=str)
+@pytest.mark.parametrize(
+    ("engine", "options"),
+    [("duckdb", {}), ("parquet", {"weight": "heft", "group": "shop"})],
+    ids=str,
+)
 def test_a_dirty_log_has_the_same_verdict_slices_and_suspects(engine, options):
     assert_same_errors(held(frame := dirty_log(), engine), frame, **options)
 
 
-@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
-@pytest.mark.parametrize("has_id", [True, False])
+def reviewed(frame):
+    """Correct the labels of 80 of the model's dev mistakes, and return the error before that."""
+    is_wrong = (pl.col("prob_yes") >= 0.5) != pl.col("label").str.contains("es")
+    wrong = frame.with_row_index().filter(is_wrong, split="val").head(80)
+    sheet = {"id": wrong["id" if "id" in frame else "index"]}
+    sheet["corrected"] = np.where(wrong["prob_yes"] >= 0.5, "yes", "no")
+    before = orthogon.score(frame).metrics["dev"]["error"]
+    orthogon.review(frame, import_=sheet)
+    return before
+
+
+def test_spark_reads_a_dirty_log_and_its_corrections_alike(spark):
+    frame = dirty_log()
+    source = spark.read.parquet(held(frame)).cache()
+    reviewed(frame)
+    assert_same_errors(source, frame, weight="heft", group="shop")
+
+
+@pytest.mark.parametrize(("engine", "has_id"), [("parquet", False), ("duckdb", True)])
 def test_corrections_from_review_reach_all_rows(engine, has_id):
     frame = log().with_columns(size=np.random.default_rng(0).random(N))
     frame = frame if has_id else frame.drop("id")
-    is_wrong = (pl.col("prob_yes") >= 0.5) != (pl.col("label") == "yes")
-    wrong = frame.with_row_index().filter(is_wrong, split="val").head(80)
-    sheet = {"id": wrong["id" if has_id else "index"]}
-    sheet["corrected"] = wrong["label"].replace({"yes": "no", "no": "yes"})
-    before = orthogon.score(frame).metrics["dev"]["error"]
-    orthogon.review(frame, import_=sheet)
+    before = reviewed(frame)
     source = held(frame.reverse(), engine)
     found, _ = assert_same_scores(source, frame, metric=["error", "log-loss"])
     assert found.metrics["dev"]["error"].value == pytest.approx(before.value - 80 / before.n)

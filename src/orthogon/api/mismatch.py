@@ -7,7 +7,7 @@ import numpy as np
 
 from orthogon.analysis.goal import MetricChoice, aim
 from orthogon.analysis.goal.costs import Costs
-from orthogon.analysis.mismatch import FEWEST_ROWS, Mismatch, explain_mismatch, has_label
+from orthogon.analysis.mismatch import FEWEST_ROWS, Mismatch, divisible, explain_mismatch, has_label
 from orthogon.api.command import command
 from orthogon.api.diagnose import with_model
 from orthogon.api.loading import load_any
@@ -61,8 +61,7 @@ def mismatch(
     """Say why a model does worse on the target: class shares, inputs, or a changed relation.
 
     Args:
-        data: Source and target rows, told apart by their splits or by --target. The target's
-            labels may be blank. Without predictions, a model is trained on the source.
+        data: Source and target rows, told apart by split or --target. Target labels may be blank.
         y: The labels, if `data` holds only features.
         model: FILE.py:NAME of an estimator or a function train(X, y); or a built-in learner.
         metric: The metric whose gap is divided. Default: error, or rmse for regression.
@@ -95,16 +94,14 @@ def mismatch(
         raise InputError(f"{dataset.name} holds predictions, so --model would not be used.")
     if request.predictor:
         dataset = predicted_by(request.predictor, dataset, dataset.rows("train-dev", "dev"))
-    elif dataset.predictions is None:
-        dataset = _trained(dataset, goal, request)
-    dataset = with_corrections(dataset)
+    dataset = with_corrections(dataset) if dataset.predictions else _trained(dataset, goal, request)
     if encoder is not None:
         dataset = with_encoder(dataset.take(dataset.rows("train-dev", "dev")), encoder)
     ends, notes = None, list(dataset.notes)
     if census and given.predictions:
         from orthogon.analysis.large.scores import full_sides
 
-        ends, note = full_sides(census, goal)
+        ends, note = full_sides(census, divisible(goal, dataset))
         notes.append(note)
     found = explain_mismatch(dataset, *_sides(dataset), goal, seed, ends)
     if found is None:
@@ -134,6 +131,7 @@ def _trained(dataset: Dataset, metric: Metric, request: Request) -> Dataset:
     seed, known = request.terms.seed, has_label(dataset)
     if dataset.splits is None:
         dataset = with_target_splits(dataset, seed)
+    dataset = with_corrections(dataset)
     assert dataset.splits is not None
     is_dev = dataset.splits == SPLITS.index("dev")
     dataset = without_test(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from orthogon.analysis.confusions import Confusion
 from orthogon.analysis.finding import Skipped
-from orthogon.analysis.mismatch import Mismatch, explain_mismatch
+from orthogon.analysis.mismatch import Mismatch, divisible, explain_mismatch
 from orthogon.analysis.slices import Slice, weak_spots
 from orthogon.analysis.slices.clusters import with_clusters
 from orthogon.analysis.suspects import Suspect, audit_labels
@@ -103,13 +103,15 @@ def _with_mismatch(
     report: Report, subject: Subject, metric: Metric, request: Request, census: "Census | None"
 ) -> Report:
     rows, is_target = (subject.train_dev, subject.dev), subject.dataset.is_target
+    ladder, own, ends = subject.ladder, divisible(metric, subject.dataset), None
     if is_target is not None and not len(subject.train_dev):
         rows = subject.dev[~is_target[subject.dev]], subject.dev[is_target[subject.dev]]
-    ends = None
-    if census and len(rows[0]) and subject.dataset.regions is None:
-        from orthogon.analysis.large.scores import full_sides
+        if census and subject.dataset.regions is None:
+            from orthogon.analysis.large.scores import full_sides
 
-        ends = full_sides(census, metric)[0]
+            ends = full_sides(census, own)[0]
+    elif census and ladder.train_dev and own is metric:
+        ends = ladder.train_dev, ladder.dev
     found = explain_mismatch(subject.dataset, *rows, metric, request.terms.seed, ends)
     if not found:
         reason = "It needs predictions for both train-dev and dev."

@@ -8,6 +8,7 @@ import polars as pl
 
 from orthogon.analysis.goal import Scoring
 from orthogon.analysis.ladder import Ladder
+from orthogon.analysis.mismatch.result import Ends
 from orthogon.data.engines.census import SPLIT, TARGET, Census, code_of
 from orthogon.data.engines.native import Lazy
 from orthogon.data.engines.tally import REGION, Tally, tally
@@ -137,12 +138,12 @@ def full_ladder(
     return ladder, coverage("The ladder", metric, found)
 
 
-def full_sides(census: Census, metric: Metric) -> tuple[tuple[Estimate, Estimate] | None, str]:
-    """The metric on all unseen source rows and on all target rows, and the note on their gap."""
+def full_sides(census: Census, metric: Metric) -> tuple[Ends | None, str]:
+    """The metric on all unseen source rows and on all target rows, and the note on them."""
     source, target = in_split("train-dev"), in_split("dev")
     if census.dataset.is_target is not None:
         source, target = (source | target) & ~pl.col(TARGET), target & pl.col(TARGET)
-    found = counted(census, metric)
-    before, after = (found and metric.estimate(found.where(side)) for side in (source, target))
-    ends = (before, after) if before and after else None
-    return ends, coverage("The gap", metric, found if ends else None)
+    found, ends = counted(census, metric), None
+    if found and (before := metric.estimate(found.where(source))):
+        ends = before, metric.estimate(found.where(target))
+    return ends, coverage("Each side's score", metric, found)

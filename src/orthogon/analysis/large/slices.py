@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from math import inf, isfinite
+from zoneinfo import ZoneInfo
 
 import narwhals as nw
 import numpy as np
@@ -88,10 +89,13 @@ def _holds(part: Part, condition: Condition) -> nw.Expr | None:
         holds = _at_level(cells, cut.level, part.name)
     elif cells.dtype.is_numeric() and not aspect:
         holds = _in_range(number(name), cut)
-    elif cells.dtype in (pl.Date, pl.Datetime) and aspect:
+    elif cells.dtype in (pl.Date, pl.Datetime) and not aspect:
+        holds = _in_period(cells, cut)
+    # Spark hands moments over in UTC, and takes their hours in the zone of its session.
+    elif cells.dtype in (pl.Date, pl.Datetime) and _zone(
+        part.frame.collect_schema()[name]
+    ) == _zone(cells.dtype):
         holds = _in_range(getattr(nw.col(name).dt, aspect)().cast(nw.Float64), cut)
-    elif cells.dtype in (pl.Date, pl.Datetime) and not getattr(cells.dtype, "time_zone", None):
-        holds = _in_period(nw.col(name), cut, cells.dtype == pl.Date)
     else:
         return None
     return ~holds if cut.is_negated and holds is not None else holds
@@ -113,9 +117,17 @@ def _in_range(values: nw.Expr, cut: Cut) -> nw.Expr:
     return holds.fill_null(False)
 
 
-def _in_period(moments: nw.Expr, cut: Cut, is_day: bool) -> nw.Expr:
+def _zone(kind: object) -> str | None:
+    zone: str | None = getattr(kind, "time_zone", None)
+    return zone and zone.removeprefix("Etc/")
+
+
+def _in_period(cells: pl.Series, cut: Cut) -> nw.Expr:
+    moments, zone = nw.col(cells.name), getattr(cells.dtype, "time_zone", None)
+
     def past(days: float) -> nw.Expr:
-        last = moment_of(days)
+        last = moment_of(days).replace(tzinfo=ZoneInfo(zone) if zone else None)
+        is_day = cells.dtype == pl.Date
         return moments > last.date() if is_day else moments >= last + timedelta(seconds=1)
 
     holds = ~moments.is_null()

@@ -10,7 +10,17 @@ import polars as pl
 from orthogon.analysis.suspects import LabelAudit, Queue, Said, audit_labels
 from orthogon.analysis.suspects.doubts import doubts, support_of
 from orthogon.data.dataset import Dataset
-from orthogon.data.engines.census import CHANCE, SPLIT, TRUTH, Census, Part, code_of, named
+from orthogon.data.engines.census import (
+    BEST,
+    SPLIT,
+    TOP,
+    TRUTH,
+    Census,
+    Part,
+    code_of,
+    named,
+    own_chance,
+)
 from orthogon.data.engines.native import ROW, fetched
 
 _MOST_LISTED = 500_000
@@ -37,7 +47,7 @@ def on_all_rows(
     flags = pl.concat(parts, how="vertical_relaxed").sort("support", ROW).head(_MOST_LISTED)
     scores = np.asarray(np.interp(flags["support"], support, chances))
     engines = Queue.of(
-        dataset, flags["id"], flags[TRUTH].to_numpy(), flags["best"].to_numpy(), scores
+        dataset, flags["id"], flags[TRUTH].to_numpy(), flags[BEST].to_numpy(), scores
     )
     others = audit_labels(dataset, None, judges[1:]).suspects.to_frame()
     both = pl.concat([engines.to_frame(), others], how="vertical_relaxed")
@@ -52,15 +62,9 @@ def on_all_rows(
 
 
 def _flagged(census: Census, part: Part, within: nw.Expr, bar: float) -> pl.DataFrame:
-    chances = [nw.col(f"{CHANCE}{code}") for code in range(len(census.dataset.classes))]
+    row, name = nw.col(ROW) + part.start, named(part, census.dataset.roles.id)
+    support = support_of(own_chance(len(census.dataset.classes)), nw.col(TOP))
     frame = census.coded(part).filter(within)
-    frame = frame.with_columns(orthogon_top=nw.max_horizontal(*chances))
-    top, name = nw.col("orthogon_top"), named(part, census.dataset.roles.id)
-    own = nw.coalesce(nw.when(nw.col(TRUTH) == code).then(p) for code, p in enumerate(chances))
-    best = nw.coalesce(nw.when(p == top).then(nw.lit(code)) for code, p in enumerate(chances))
-    row = nw.col(ROW) + part.start
-    frame = frame.select(
-        row, TRUTH, support=support_of(own, top), best=best, id=nw.col(name) if name else row
-    )
+    frame = frame.select(row, TRUTH, BEST, support=support, id=nw.col(name) if name else row)
     doubted = frame.filter(nw.col("support") <= bar)
     return fetched(doubted.top_k(_MOST_LISTED, by=["support", ROW], reverse=True))

@@ -8,6 +8,8 @@ from orthogon.stats.estimate import Estimate
 from orthogon.stats.scale import Scale
 
 Through: TypeAlias = Literal["inputs", "measurement", "relation"]
+# The metric on the source, and on the target if it has labels.
+Ends: TypeAlias = tuple[Estimate, Estimate | None]
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Mismatch:
 
     metric: str
     scale: Scale = field(metadata={"json": "omit"})
-    source: Estimate | None
+    source: Estimate
     target: Estimate | None
     gap: Estimate | None
     expected_gap: Estimate | None

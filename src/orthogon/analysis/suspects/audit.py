@@ -107,6 +107,8 @@ def _stakes(
                 continue
             places = in_dev[rows[each.rows]]
         share = share_of_error(each, places, outcomes)
+        if share is None or outcomes.weights is None:
+            return share, share and share.scaled(share.n / len(outcomes))
         differs = outcomes.truth != dev[1].values
-        return share, share and share.scaled(float(np.average(differs, weights=outcomes.weights)))
+        return share, share.scaled(float(np.average(differs, weights=outcomes.weights)))
     return None, None

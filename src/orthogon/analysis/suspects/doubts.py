@@ -81,7 +81,12 @@ def _picked(chances: Array, rows: Array, classes: Array) -> Array:
 def _sample(outcomes: Outcomes) -> Outcomes:
     """Enough rows to measure the noise, in random order."""
     size = min(len(outcomes), max(_SAMPLE_CELLS // outcomes.n_classes, _FEWEST_SAMPLED))
-    return outcomes.take(np.random.default_rng(0).choice(len(outcomes), size, replace=False))
+    random = np.random.default_rng(0)
+    if size == len(outcomes):
+        return outcomes.take(random.choice(size, size, replace=False))
+    # One row from each stretch of the table: quicker than drawing from all, and no less even.
+    starts = np.arange(size + 1) * len(outcomes) // size
+    return outcomes.take(random.permutation(random.integers(starts[:-1], starts[1:])))
 
 
 def support_of(chance: Any, top: Any) -> Any:

@@ -50,24 +50,23 @@ class _Ranked:
     def rate(self) -> float:
         return len(self.disputed) / len(self.everyone)
 
-    def between(self, bottom: float, top: float = np.inf) -> Estimate:
-        """The rate of disagreement among the rows with a confidence in this closed range."""
+    def band(self, start: float, stop: float) -> Estimate:
+        """The rate of disagreement between two shares of the rows, counted from the surest."""
+        last = len(self.everyone) - 1
+        bottom, top = (self.everyone[round((1 - end) * last)] for end in (stop, start))
         disputed, rows = (
             int(each.searchsorted(top, side="right") - each.searchsorted(bottom))
             for each in (self.disputed, self.everyone)
         )
         return wilson(disputed, rows)
 
-    def band(self, start: float, stop: float) -> Estimate:
-        """The same between two shares of the rows, counted from the surest."""
-        last = len(self.everyone) - 1
-        return self.between(*(self.everyone[round((1 - end) * last)] for end in (stop, start)))
-
     def floor(self, least: float = 0.0) -> tuple[Estimate, float]:
         """The rate among as many of the surest rows as bound it most tightly, and their bar."""
         places = (1 - _TOP_SHARES[least <= _TOP_SHARES]) * len(self.everyone)
-        rates = [(self.between(bar), bar) for bar in self.everyone[places.astype(int)].tolist()]
-        return min(rates, key=lambda pair: pair[0].high)
+        bars = self.everyone[places.astype(int)]
+        above = (len(each) - each.searchsorted(bars) for each in (self.disputed, self.everyone))
+        rates = map(wilson, *(each.tolist() for each in above))
+        return min(zip(rates, bars.tolist(), strict=True), key=lambda pair: pair[0].high)
 
 
 def label_noise(outcomes: Outcomes, confidence: Array) -> Noise | None:

@@ -23,13 +23,14 @@ def share_of_error(found: Doubts, places: Array, outcomes: Outcomes) -> Estimate
     weights = np.broadcast_to(1.0, len(said)) if outcomes.weights is None else outcomes.weights
     differs = np.flatnonzero(said != outcomes.truth)
     mistakes = float(weights[differs].sum())
+    total = len(said) if outcomes.weights is None else float(weights.sum())
     if not mistakes:
         return None
     excused = (places >= 0) & (said[places] == found.suggested)
     share = found.reliability * float(found.chances[excused] @ weights[places[excused]]) / mistakes
     noise = found.noise
     low = share * noise.low / noise.value if noise.value else 0.0
-    high = share + (noise.high - noise.value) * float(weights.sum()) / mistakes
+    high = share + (noise.high - noise.value) * total / mistakes
     return Estimate(share, low if low >= _CLEAR_SHARE else 0.0, min(high, 1.0), len(differs))
 
 

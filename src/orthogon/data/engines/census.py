@@ -13,14 +13,15 @@ from orthogon.data.columns.chances import SLACK, allowed_miss, class_columns
 from orthogon.data.columns.labels import Classes, class_key
 from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import NO_SPLIT, Dataset
-from orthogon.data.engines.native import ROW, Lazy, among, comparable, fetched, number
+from orthogon.data.engines.native import ROW, Lazy, added, among, comparable, fetched, number
 from orthogon.data.names import match_column
 from orthogon.data.roles import SPLITS
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 
-SPLIT, TRUTH, SAID, WEIGHT, TARGET, CHANCE, TOTAL = (
-    f"orthogon_{name}" for name in ("split", "truth", "said", "weight", "target", "p", "total")
+SPLIT, TRUTH, SAID, WEIGHT, TARGET, CHANCE, TOP, BEST, _TOTAL = (
+    f"orthogon_{name}"
+    for name in ("split", "truth", "said", "weight", "target", "p", "top", "best", "total")
 )
 
 
@@ -63,29 +64,25 @@ class Census:
 
     def coded(self, part: Part) -> Lazy:
         """The part's columns, and beside them its split, truth, answer, chances and weight."""
-        dataset, roles = self.dataset, self.dataset.roles
-        chances = _chances(part, dataset)
-        frame = part.frame.with_columns(
+        roles = self.dataset.roles
+        given = None if roles.prediction in roles.probabilities else roles.prediction
+        frame = _with_chances(part, self.dataset).with_columns(
             self._split(part).alias(SPLIT),
             self._truth(part).alias(TRUTH),
             self._is_target(part).alias(TARGET),
             (number(w) if (w := named(part, roles.weight)) else nw.lit(1.0)).alias(WEIGHT),
-            *(chance.alias(f"{CHANCE}{code}") for code, chance in enumerate(chances)),
         )
-        given = None if roles.prediction in roles.probabilities else roles.prediction
-        said, own = self._answer(part, given), [nw.col(f"{CHANCE}{c}") for c in range(len(chances))]
-        if len(own) == 2 and (yes := dataset.positive) is not None:
+        said, yes = self._answer(part, given), self.dataset.positive
+        if not has_chances(self.dataset):
+            return frame.with_columns(said.alias(SAID))
+        best = nw.col(BEST)
+        if yes is not None and len(self.dataset.classes) == 2:
             bar = 0.5 if self.threshold is None else self.threshold
-            is_yes = (own[yes] >= bar).cast(nw.Int64)
+            is_yes = (nw.col(f"{CHANCE}{yes}") >= bar).cast(nw.Int64)
             best = is_yes if yes else 1 - is_yes
-            said = nw.coalesce(said, best) if self.threshold is None else best
-        elif own:
-            frame = frame.with_columns(nw.max_horizontal(*own).alias(TOTAL))
-            firsts = (
-                nw.when(p == nw.col(TOTAL)).then(nw.lit(c, nw.Int64)) for c, p in enumerate(own)
-            )
-            said = nw.coalesce(said, *firsts)
-        return frame.with_columns(said.alias(SAID))
+        return frame.with_columns(
+            (nw.coalesce(said, best) if self.threshold is None else best).alias(SAID)
+        )
 
     def judged(self, part: Part) -> Lazy:
         """The coded rows that have a split, a label and a prediction."""
@@ -95,11 +92,10 @@ class Census:
     @cached_property
     def sizes(self) -> pl.DataFrame:
         """The `rows` of each split, by whether they lack a label, a prediction or chances."""
-        has_chances = bool(self.dataset.roles.probabilities)
         flags = {
             "unlabelled": TRUTH,
             "unsaid": SAID,
-            "unsure": f"{CHANCE}0" if has_chances else SAID,
+            "unsure": TOP if has_chances(self.dataset) else SAID,
         }
         nulls = {flag: nw.col(name).is_null() for flag, name in flags.items()}
         kinds = (self.coded(part).select(SPLIT, **nulls) for part in self.parts)
@@ -179,14 +175,18 @@ def is_odd(part: Part, dataset: Dataset) -> nw.Expr:
                     f"Column {name!r} of {part.name} is stored as {kind}. In a table too large "
                     "for memory it must be stored as numbers: cast it."
                 )
-            faults.append(number(name).abs() == np.inf)
+    finite = (named(part, role) for role in (*amounts, roles.weight))
+    faults += [number(name).abs() == np.inf for name in finite if name]
     if weight := named(part, roles.weight):
         faults.append((number(weight) < 0).fill_null(True))
     given = [number(name) for role in roles.probabilities if (name := named(part, role))]
-    faults += [(chance < -SLACK) | (chance > 1 + SLACK) for chance in given]
+    if given:
+        # Spark wants two columns or more.
+        least, most = nw.min_horizontal(*given, given[0]), nw.max_horizontal(*given, given[0])
+        faults += [least < -SLACK, most > 1 + SLACK]
     if len(given) > 1:
-        is_given = ~nw.coalesce(*given).is_null()
-        faults.append(is_given & ((nw.sum_horizontal(*given) - 1).abs() > allowed_miss(len(given))))
+        total = added([chance.fill_null(0.0) for chance in given])
+        faults.append(~most.is_null() & ((total - 1).abs() > allowed_miss(len(given))))
     return nw.any_horizontal(*faults, ignore_nulls=True).fill_null(False)
 
 
@@ -202,22 +202,52 @@ def _mapped(name: str, values: pl.Series, codes: Array) -> nw.Expr:
     return nw.when(found >= 0).then(found)
 
 
-def _chances(part: Part, dataset: Dataset) -> list[nw.Expr]:
-    """Each class's probability, adding up to 1; null where the row has none."""
-    roles, said, classes = dataset.roles, dataset.predictions, Classes(dataset.class_values)
-    if said is None or said.probabilities is None:
-        return []
+def has_chances(dataset: Dataset) -> bool:
+    return dataset.predictions is not None and dataset.predictions.probabilities is not None
+
+
+def own_chance(n_classes: int, suffix: str = "") -> nw.Expr:
+    """The probability of each row's true class."""
+    chances = (nw.col(f"{CHANCE}{code}{suffix}") for code in range(n_classes))
+    return nw.coalesce(nw.when(nw.col(TRUTH) == code).then(p) for code, p in enumerate(chances))
+
+
+def _with_chances(part: Part, dataset: Dataset) -> Lazy:
+    """Each class's probability, the highest, and its class; null where the row has none.
+
+    Each step is a column of its own. Nested, they would grow with the square of the classes.
+    """
+    if not has_chances(dataset):
+        return part.frame
+    given = _given_chances(part, dataset)
+    names = [f"{CHANCE}{code}" for code in range(len(given))]
+    frame = part.frame.with_columns(**dict(zip(names, given, strict=True)))
+    if len(dataset.roles.probabilities) > 1:
+        frame = frame.with_columns(added([nw.col(name) for name in names]).alias(_TOTAL))
+        frame = frame.with_columns(nw.when(nw.col(_TOTAL) > 0).then(_TOTAL).alias(_TOTAL))
+        frame = frame.with_columns(nw.col(*names) / nw.col(_TOTAL))
+    frame = frame.with_columns(nw.max_horizontal(*names).alias(TOP))
+    firsts = (
+        nw.when(nw.col(name) == nw.col(TOP)).then(nw.lit(code, nw.Int64))
+        for code, name in enumerate(names)
+    )
+    return frame.with_columns(nw.coalesce(*firsts).alias(BEST))
+
+
+def _given_chances(part: Part, dataset: Dataset) -> list[nw.Expr]:
+    """By class. Of several columns, a blank one is 0."""
+    roles, classes = dataset.roles, Classes(dataset.class_values)
     columns = {role: named(part, role) for role in roles.probabilities}
     given = {role: number(name).clip(0.0, 1.0) for role, name in columns.items() if name}
     if not given:
         return [nw.lit(None, nw.Float64)] * len(classes)
     if len(columns) == 1 and len(classes) == 2:
+        assert dataset.predictions and dataset.predictions.probabilities is not None
         [(role, chance)] = given.items()
         cells = dataset.frame[role].cast(pl.Float64).to_numpy()
-        misses = np.nansum(abs(said.probabilities - cells[:, None]), axis=0)
+        misses = np.nansum(abs(dataset.predictions.probabilities - cells[:, None]), axis=0)
         return [chance, 1 - chance] if misses[0] < misses[1] else [1 - chance, chance]
     label = pl.Series(dataset.class_values, strict=False)
     names = class_columns(dataset.frame, replace(roles, probabilities=()), label, part.name)
     own = {classes.code(names[role]): chance.fill_null(0.0) for role, chance in given.items()}
-    total = nw.sum_horizontal(*own.values())
-    return [own.get(c, nw.lit(0.0)) / nw.when(total > 0).then(total) for c in range(len(classes))]
+    return [own.get(code, nw.lit(0.0)) for code in range(len(classes))]

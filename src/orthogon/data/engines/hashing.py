@@ -2,7 +2,8 @@
 
 import narwhals as nw
 
-from orthogon.data.engines.native import ROW, WORD_DIGITS, Lazy, fetched, with_words
+from orthogon.data.columns.cells import BLANKS
+from orthogon.data.engines.native import WORD_DIGITS, Lazy, fetched, with_words
 
 HASH = "orthogon_hash"
 # A prime whose square fits the integers. One near a power of two would fold digits together.
@@ -12,10 +13,14 @@ _TEXT, _BASE = "orthogon_text", 1_103_515_245
 _ROUNDS = (433_494_437, 1_836_311_903, 701_408_733)
 
 
-def hashed(frame: Lazy, column: str = ROW, seed: int = 0) -> Lazy:
-    """Add `HASH`, spread evenly below `RANGE`. 7, 7.0 and "7" hash alike, and null gives null."""
-    if column == ROW:
-        start, added = nw.col(ROW) % RANGE + nw.col(ROW) // RANGE * _BASE, []
+def hashed(frame: Lazy, column: str, seed: int = 0, *, is_whole: bool = False) -> Lazy:
+    """Add `HASH`, spread evenly below `RANGE`. 7, 7.0 and "7" hash alike, and null gives null.
+
+    A column that `is_whole` is hashed as integers instead, which is far quicker than as text.
+    """
+    if is_whole:
+        whole = nw.col(column).cast(nw.Int64).abs()
+        start, added = whole % RANGE + whole // RANGE % RANGE * _BASE, []
     else:
         frame = frame.with_columns(as_key(frame, column).alias(_TEXT))
         longest = fetched(frame.select(nw.col(_TEXT).str.len_chars().max())).item() or 1
@@ -38,7 +43,7 @@ def hashed(frame: Lazy, column: str = ROW, seed: int = 0) -> Lazy:
 
 
 def as_key(frame: Lazy, column: str) -> nw.Expr:
-    """A column as text that does not depend on how the table stores it."""
+    """A column as text that does not depend on how the table stores it. Null if blank."""
     cells, kind = nw.col(column), frame.collect_schema()[column]
     if kind.is_float():
         text = cells.cast(nw.String).str.replace(r"\.0$", "")
@@ -46,4 +51,7 @@ def as_key(frame: Lazy, column: str) -> nw.Expr:
         return nw.coalesce(
             whole.cast(nw.Int64).cast(nw.String), nw.when(~cells.is_nan()).then(text)
         )
-    return cells.cast(nw.String)
+    if kind.is_numeric():
+        return cells.cast(nw.String)
+    text = cells.cast(nw.String).str.strip_chars()
+    return nw.when(~text.is_in(sorted(BLANKS))).then(text)

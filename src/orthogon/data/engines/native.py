@@ -1,5 +1,6 @@
 """The little that Narwhals lacks and each engine spells its own way: row numbers and bytes."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, TypeAlias
 
@@ -90,3 +91,9 @@ def comparable(name: str, values: pl.Series) -> nw.Expr:
     if values.dtype.is_numeric():
         return nw.col(name).cast(nw.Int64 if values.dtype.is_integer() else nw.Float64)
     return nw.col(name) if values.dtype == pl.Boolean else nw.col(name).cast(nw.String)
+
+
+def added(terms: Sequence[nw.Expr]) -> nw.Expr:
+    """A sum as a balanced tree, since engines limit how deep an expression may be."""
+    half = len(terms) // 2
+    return added(terms[:half]) + added(terms[half:]) if half else terms[0]

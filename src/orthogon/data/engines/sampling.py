@@ -19,8 +19,8 @@ from orthogon.data.dataset import Dataset
 from orthogon.data.engines import sample_rows
 from orthogon.data.engines.census import Census, Part, is_odd, named
 from orthogon.data.engines.hashing import HASH, RANGE, hashed
-from orthogon.data.engines.native import ROW, among, fetched, numbered
-from orthogon.data.roles import Columns, Source
+from orthogon.data.engines.native import ROW, Lazy, among, fetched, numbered
+from orthogon.data.roles import Columns, Roles, Source
 from orthogon.data.sources import Table, by_split, gather
 from orthogon.data.tables import source_name
 from orthogon.errors import InputError
@@ -38,8 +38,8 @@ def sampled(
     """Each task's sample, with its census unless every row is here."""
     pairs = by_split(data, None, checked(columns))
     sources = {split: source for split, (source, _) in pairs.items()} or {"": data}
-    width = max((len(numbered(source).columns) for source in beside), default=0)
-    parts = [_drawn(source, split, columns, width) for split, source in sources.items()]
+    others = [(numbered(source), source_name(source)) for source in beside]
+    parts = [_drawn(source, split, columns, others) for split, source in sources.items()]
     starts = accumulate((part.rows for part in parts), initial=0)
     parts = [replace(part, start=start) for part, start in zip(parts, starts, strict=False)]
     tasks = _read(parts, columns, read)
@@ -71,13 +71,13 @@ def _noted(census: Census) -> Dataset:
     return replace(task, notes=(note, *kept, *census.notes()), is_sample=True)
 
 
-def _drawn(source: Source, split: str, columns: Columns, shared_width: int) -> Part:
+def _drawn(
+    source: Source, split: str, columns: Columns, beside: Sequence[tuple[Lazy, str]]
+) -> Part:
     """Each split is thinned at its own rate, so a small dev set beside a huge train is whole."""
     frame, where = numbered(source), source_name(source)
-    header = Table(where, pl.DataFrame(schema=frame.drop(ROW).columns))
-    own = {key: columns.get(key) for key in ("split", "id", "ignore")}
-    roles = named_roles(header, None, cast("Columns", {} if split else own))
-    most = sample_rows(shared_width or len(frame.columns))
+    roles = _roles(frame, where, {} if split else columns)
+    most = sample_rows(max(len(each.columns) for each, _ in [(frame, where), *beside]))
     rate: nw.Expr
     if roles.split and not split:
         groups = frame.group_by(roles.split).agg(nw.len().alias(HASH), nw.col(ROW).min())
@@ -97,12 +97,21 @@ def _drawn(source: Source, split: str, columns: Columns, shared_width: int) -> P
     else:
         total = fetched(frame.select(nw.len())).item()
         rate = nw.lit(most / max(total, 1))
-    keyed = hashed(frame, roles.id if shared_width and roles.id else ROW)
+    ids = [each.collect_schema()[_roles(each, name, columns).id or ROW] for each, name in beside]
+    key = roles.id if beside and roles.id else ROW
+    keyed = hashed(frame, key, is_whole=key == ROW or all(kind.is_integer() for kind in ids))
     is_drawn = nw.col(HASH).fill_null(0) < rate * float(RANGE)
     sample = fetched(keyed.filter(is_drawn).drop(HASH)).sort(ROW)
     if not total:
         raise InputError(f"There are no rows in {where}. It needs column names, then the data.")
     return Part(where, split, frame, total, sample, sample.clear(), sample.clear())
+
+
+def _roles(frame: Lazy, where: str, columns: Columns) -> Roles:
+    """The split and id columns, from the names alone."""
+    own = {key: columns.get(key) for key in ("split", "id", "ignore")}
+    header = Table(where, pl.DataFrame(schema=frame.drop(ROW).columns))
+    return named_roles(header, None, cast("Columns", own))
 
 
 def _read_one(task: int, columns: Columns, read: Reader, parts: Sequence[Part]) -> Dataset:

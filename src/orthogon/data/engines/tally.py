@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from orthogon.data.dataset import Dataset
-from orthogon.data.engines.census import CHANCE, SAID, SPLIT, TARGET, TRUTH, WEIGHT
+from orthogon.data.engines.census import CHANCE, SAID, SPLIT, TARGET, TRUTH, WEIGHT, own_chance
 from orthogon.data.engines.hashing import HASH, as_key, hashed
-from orthogon.data.engines.native import ROW, Lazy, fetched
+from orthogon.data.engines.native import ROW, Lazy, added, fetched
 from orthogon.errors import InputError
 from orthogon.stats.agreement import Agreement
 from orthogon.stats.losses import Brier, Cost, Distance, Explained, LogLoss, Percentage, TopK
@@ -107,13 +107,13 @@ def _loss(metric: Metric, n_classes: int, suffix: str) -> nw.Expr:
     if isinstance(metric, Percentage):
         return (truth - nw.col(SAID + suffix)).abs() / nw.when(truth != 0).then(truth.abs())
     chances = [nw.col(f"{CHANCE}{code}{suffix}") for code in range(n_classes)]
-    own = nw.coalesce(nw.when(truth == code).then(chance) for code, chance in enumerate(chances))
+    own = own_chance(n_classes, suffix)
     if isinstance(metric, LogLoss):
         return 0 - own.clip(_TINY, 1 - _TINY).log()
     if isinstance(metric, TopK):
         ahead = ((p > own) | ((p == own) & (truth < code)) for code, p in enumerate(chances))
-        return (nw.sum_horizontal(a.cast(nw.Int64) for a in ahead) >= metric.k).cast(nw.Float64)
-    squares = nw.sum_horizontal(chance * chance for chance in chances) - 2 * own + 1
+        return (added([a.cast(nw.Int64) for a in ahead]) >= metric.k).cast(nw.Float64)
+    squares = added([chance * chance for chance in chances]) - 2 * own + 1
     return squares / (2 if n_classes == 2 else 1)
 
 
