@@ -23,7 +23,7 @@ from orthogon.data.engines.census import (
 )
 from orthogon.data.engines.native import ROW, fetched
 
-_MOST_LISTED = 500_000
+_MOST_LISTED, _MOST_TO_FILTER = 500_000, 30
 
 
 def on_all_rows(
@@ -66,5 +66,8 @@ def _flagged(census: Census, part: Part, within: nw.Expr, bar: float) -> pl.Data
     support = support_of(own_chance(len(census.dataset.classes)), nw.col(TOP))
     frame = census.coded(part).filter(within)
     frame = frame.select(row, TRUTH, BEST, support=support, id=nw.col(name) if name else row)
-    doubted = frame.filter(nw.col("support") <= bar)
-    return fetched(doubted.top_k(_MOST_LISTED, by=["support", ROW], reverse=True))
+    # An engine writes a filter out in the stored columns: the square of the classes in length.
+    if len(census.dataset.classes) <= _MOST_TO_FILTER:
+        frame = frame.filter(nw.col("support") <= bar)
+    lowest = fetched(frame.top_k(_MOST_LISTED, by=["support", ROW], reverse=True))
+    return lowest.filter(pl.col("support") <= bar)

@@ -9,14 +9,13 @@ import numpy as np
 import polars as pl
 
 from orthogon.data.columns.cells import single_values
-from orthogon.data.columns.chances import SLACK, allowed_miss, class_columns
+from orthogon.data.columns.chances import class_columns
 from orthogon.data.columns.labels import Classes, class_key
 from orthogon.data.columns.markers import split_codes
 from orthogon.data.dataset import NO_SPLIT, Dataset
 from orthogon.data.engines.native import ROW, Lazy, added, among, comparable, fetched, number
 from orthogon.data.names import match_column
 from orthogon.data.roles import SPLITS
-from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 
 SPLIT, TRUTH, SAID, WEIGHT, TARGET, CHANCE, TOP, BEST, _TOTAL = (
@@ -65,14 +64,13 @@ class Census:
     def coded(self, part: Part) -> Lazy:
         """The part's columns, and beside them its split, truth, answer, chances and weight."""
         roles = self.dataset.roles
-        given = None if roles.prediction in roles.probabilities else roles.prediction
         frame = _with_chances(part, self.dataset).with_columns(
             self._split(part).alias(SPLIT),
             self._truth(part).alias(TRUTH),
             self._is_target(part).alias(TARGET),
             (number(w) if (w := named(part, roles.weight)) else nw.lit(1.0)).alias(WEIGHT),
         )
-        said, yes = self._answer(part, given), self.dataset.positive
+        said, yes = self._said(part), self.dataset.positive
         if not has_chances(self.dataset):
             return frame.with_columns(said.alias(SAID))
         best = nw.col(BEST)
@@ -86,21 +84,29 @@ class Census:
 
     def judged(self, part: Part) -> Lazy:
         """The coded rows that have a split, a label and a prediction."""
-        is_known = ~nw.col(TRUTH).is_null() & ~nw.col(SAID).is_null()
-        return self.coded(part).filter(is_known & (nw.col(SPLIT) != NO_SPLIT))
+        gaps = self._gaps(part)
+        is_known = ~gaps["unlabelled"] & ~gaps["unsaid"] & (self._split(part) != NO_SPLIT)
+        return self.coded(replace(part, frame=part.frame.filter(is_known)))
 
     @cached_property
     def sizes(self) -> pl.DataFrame:
         """The `rows` of each split, by whether they lack a label, a prediction or chances."""
-        flags = {
-            "unlabelled": TRUTH,
-            "unsaid": SAID,
-            "unsure": TOP if has_chances(self.dataset) else SAID,
-        }
-        nulls = {flag: nw.col(name).is_null() for flag, name in flags.items()}
-        kinds = (self.coded(part).select(SPLIT, **nulls) for part in self.parts)
-        counts = (fetched(each.group_by(SPLIT, *flags).agg(rows=nw.len())) for each in kinds)
+        counts = []
+        for part in self.parts:
+            keys = {SPLIT: self._split(part), **self._gaps(part)}
+            kinds = part.frame.with_columns(**keys).group_by(*keys)
+            counts.append(fetched(kinds.agg(rows=nw.len())))
         return pl.concat(counts, how="vertical_relaxed")
+
+    def _gaps(self, part: Part) -> dict[str, nw.Expr]:
+        """What each row lacks, from the stored columns: an engine copies what it filters on."""
+        roles = self.dataset.roles
+        unsaid = unsure = self._said(part).is_null()
+        if has_chances(self.dataset):
+            given = [number(name) for role in roles.probabilities if (name := named(part, role))]
+            unsure = nw.coalesce(*given).is_null() if given else nw.lit(True)
+            unsaid = unsaid & unsure if self.threshold is None else unsure
+        return {"unlabelled": self._truth(part).is_null(), "unsaid": unsaid, "unsure": unsure}
 
     def rows(self, split: str | None = None, **flags: bool) -> int:
         """How many rows of a split, by default of all, have these flags."""
@@ -135,6 +141,12 @@ class Census:
         corrected = row.replace_strict(rows, labels, default=labels[0], return_dtype=kind)
         return nw.when(row.is_in(rows)).then(corrected).otherwise(given)
 
+    def _said(self, part: Part) -> nw.Expr:
+        roles = self.dataset.roles
+        return self._answer(
+            part, None if roles.prediction in roles.probabilities else roles.prediction
+        )
+
     def _answer(self, part: Part, role: str | None) -> nw.Expr:
         name, classes = named(part, role), Classes(self.dataset.class_values)
         if name is None:
@@ -161,33 +173,6 @@ def code_of(split: str) -> int:
 def named(part: Part, name: str | None) -> str | None:
     """A column as this part spells it, if it has it."""
     return None if name is None else match_column(part.sample.columns, name, part.name)
-
-
-def is_odd(part: Part, dataset: Dataset) -> nw.Expr:
-    """Whether a row holds a number that `load` refuses."""
-    roles, faults = dataset.roles, [nw.lit(False)]
-    amounts = [] if dataset.classes else [roles.label, roles.prediction]
-    for role in (*amounts, roles.weight, *roles.probabilities):
-        if name := named(part, role):
-            kind = part.sample[name].dtype
-            if not (kind.is_numeric() or kind in (pl.Boolean, pl.Null)):
-                raise InputError(
-                    f"Column {name!r} of {part.name} is stored as {kind}. In a table too large "
-                    "for memory it must be stored as numbers: cast it."
-                )
-    finite = (named(part, role) for role in (*amounts, roles.weight))
-    faults += [number(name).abs() == np.inf for name in finite if name]
-    if weight := named(part, roles.weight):
-        faults.append((number(weight) < 0).fill_null(True))
-    given = [number(name) for role in roles.probabilities if (name := named(part, role))]
-    if given:
-        # Spark wants two columns or more.
-        least, most = nw.min_horizontal(*given, given[0]), nw.max_horizontal(*given, given[0])
-        faults += [least < -SLACK, most > 1 + SLACK]
-    if len(given) > 1:
-        total = added([chance.fill_null(0.0) for chance in given])
-        faults.append(~most.is_null() & ((total - 1).abs() > allowed_miss(len(given))))
-    return nw.any_horizontal(*faults, ignore_nulls=True).fill_null(False)
 
 
 def _mapped(name: str, values: pl.Series, codes: Array) -> nw.Expr:

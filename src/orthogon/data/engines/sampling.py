@@ -12,14 +12,14 @@ import numpy as np
 import polars as pl
 
 from orthogon.data import limits
-from orthogon.data.columns.labels import Classes
 from orthogon.data.columns.markers import split_codes
 from orthogon.data.columns.options import checked, named_roles
 from orthogon.data.dataset import Dataset
 from orthogon.data.engines import sample_rows
-from orthogon.data.engines.census import Census, Part, is_odd, named
+from orthogon.data.engines.census import Census, Part
 from orthogon.data.engines.hashing import HASH, RANGE, hashed
 from orthogon.data.engines.native import ROW, Lazy, among, fetched, numbered
+from orthogon.data.engines.survey import rarer_class, surveyed, witnessed
 from orthogon.data.roles import Columns, Roles, Source
 from orthogon.data.sources import Table, by_split, gather
 from orthogon.data.tables import source_name
@@ -45,14 +45,14 @@ def sampled(
     tasks = _read(parts, columns, read)
     if all(part.sample.height == part.rows for part in parts):
         return [(task, None) for task in tasks]
-    surveys = [[_surveyed(part, task) for task in tasks] for part in parts]
-    parts = [_witnessed(part, found) for part, found in zip(parts, surveys, strict=True)]
+    surveys = [[surveyed(part, task) for task in tasks] for part in parts]
+    parts = [witnessed(part, found) for part, found in zip(parts, surveys, strict=True)]
     if any(part.witnesses.height for part in parts):
         tasks = _read(parts, columns, read)
     censuses = []
     for at, task in enumerate(tasks):
         own = [replace(p, distinct=found[at]) for p, found in zip(parts, surveys, strict=True)]
-        rarer = _rarer(own, task, columns) if len(tasks) == 1 else None
+        rarer = rarer_class(own, task, columns) if len(tasks) == 1 else None
         options: Columns = columns if rarer is None else {**columns, "positive": rarer}
         again = partial(_read_one, at, options, read)
         sample = task if rarer is None else again(own)
@@ -144,46 +144,3 @@ def _with_true_rows(call: Callable[[], T], numbers: pl.Series) -> T:
             return f"{numbers[int(match[0].replace(',', '')) - 1] + 1:,}"
 
         raise InputError(_ROW_IN_MESSAGE.sub(true_row, str(error), count=1)) from error
-
-
-def _surveyed(part: Part, task: Dataset) -> pl.DataFrame:
-    """Each combination of the coded columns in all rows, with its size and its first row."""
-    roles = task.roles
-    said = None if roles.prediction in roles.probabilities else roles.prediction
-    coded = [None if part.split else roles.split, roles.target]
-    coded += [roles.label, said] if task.classes else []
-    keys = [*dict.fromkeys(own for name in coded if (own := named(part, name))), "orthogon_odd"]
-    groups = part.frame.with_columns(orthogon_odd=is_odd(part, task)).group_by(keys)
-    most = limits.MOST_CLASSES * 200
-    found = fetched(groups.agg(nw.len().alias(HASH), nw.col(ROW).min()).head(most + 1))
-    fix = "Check --label, --prediction and --target."
-    limits.within(found.height, most, "kinds of label and prediction", part.name, fix)
-    return found.sort(ROW)
-
-
-def _witnessed(part: Part, surveys: Sequence[pl.DataFrame]) -> Part:
-    """The part with a row for each value that the sample missed, and the first faulty rows."""
-    rows: set[int] = set()
-    for found in surveys:
-        rows.update(found.filter("orthogon_odd")[ROW].head(100))
-        for name in found.drop(HASH, ROW, "orthogon_odd").columns:
-            firsts = found.unique(name, keep="first", maintain_order=True)
-            missed = firsts.join(part.sample.select(name).unique(), on=name, how="anti")
-            rows.update(missed.drop_nulls(name)[ROW].head(limits.MOST_CLASSES + 1))
-    if not rows:
-        return part
-    witnesses = fetched(part.frame.filter(among(ROW, pl.Series(sorted(rows))))).sort(ROW)
-    return replace(part, witnesses=witnesses)
-
-
-def _rarer(parts: Sequence[Part], task: Dataset, columns: Columns) -> object:
-    """The default positive class, if the sample took the other one for the rarer."""
-    classes = Classes(task.class_values)
-    if task.positive is None or columns.get("positive") is not None or classes.says_yes is not None:
-        return None
-    sizes = np.zeros(3)
-    for part in parts:
-        if label := named(part, task.roles.label):
-            np.add.at(sizes, classes.codes(part.distinct[label]), part.distinct[HASH].to_numpy())
-    rarer = int(sizes[1] <= sizes[0])
-    return None if rarer == task.positive else task.class_values[rarer]
