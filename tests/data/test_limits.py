@@ -63,7 +63,7 @@ def write_oversized():
         book.writestr("xl/worksheets/sheet1.xml", "")
         # The size that the archive states spares the test from packing 2 GB.
         book.infolist()[0].file_size = limits.MOST_UNPACKED_BYTES + 1
-    for side in (9_000, 12_000, 20_000):
+    for side in (12_000, 20_000):
         Path(f"{side}.png").write_bytes(blank_png(side))
     soundfile.write("long.wav", [0.0] * 100 * (audio.MOST_SECONDS + 1), 100)
     return {
@@ -75,9 +75,8 @@ def write_oversized():
         "big.xlsx": "2,000,000,000 bytes once unpacked",
         "far.xlsx": "50,000,000 cells",
         "sparse": "250,000,000 cells",
-        "9000.png": "80 megapixels",
-        "12000.png": "80 megapixels",
-        "20000.png": "80 megapixels",
+        "12000.png": "125 megapixels",
+        "20000.png": "125 megapixels",
         "long.wav": "10 minutes",
     }
 

@@ -63,5 +63,8 @@ def split_by_hash(
                 f"A large table is written as Parquet. Name a new .parquet, not {out}."
             )
         with replacing(out) as draft:
-            frame.sink_parquet(str(draft))
+            try:
+                frame.sink_parquet(str(draft))
+            except Exception as error:  # Each engine has errors of its own.
+                raise OSError(str(error).partition("\n")[0][:200]) from error
     return division, frame.to_native(), np.empty(0)

@@ -9,7 +9,8 @@ import numpy as np
 from orthogon.data.dataset import Dataset
 from orthogon.learn.learner import Learner, Predictor
 from orthogon.learn.runner import Attempt, Runner, Trial
-from orthogon.stats.outcomes import Array, Outcomes, Predictions
+from orthogon.stats.outcomes import Array, Outcomes
+from orthogon.strategy.designs import in_dev_order
 from orthogon.strategy.problem import Design, Fold, Option
 
 Job: TypeAlias = tuple[Option, Design]
@@ -68,9 +69,7 @@ class Lab:
         folds = self._folds_of(option, design)
         if len(said) < len(folds):
             return None
-        parts = [part.take(np.arange(len(f.dev))) for part, f in zip(said, folds, strict=True)]
-        order = np.argsort(np.concatenate([fold.dev for fold in folds]))
-        dev = self.dataset.outcomes(design.dev, Predictions.joined(parts).take(order))
+        dev = self.dataset.outcomes(design.dev, in_dev_order(said, Design(tuple(folds))))
         first = self.dataset.outcomes(self._trials_of(option, design)[0].score, said[0])
         ends = np.cumsum([len(folds[0].dev), len(design.train_dev)])
         _, train_dev, train = np.split(np.arange(len(first)), ends)

@@ -1,5 +1,6 @@
 """Images: reading them, their light features, and their readable properties."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image, ImageOps
 from orthogon.stats.outcomes import Array
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"})
-MOST_PIXELS = 80_000_000
+MOST_PIXELS = 125_000_000
 
 # Pillow picks a decoder by content, and some of its others start outside programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
@@ -21,7 +22,9 @@ _PATCH = 128
 def read(path: str) -> Image.Image:
     """The picture as a viewer shows it: upright, on white, in 8-bit grey or colour."""
     try:
-        with Image.open(path, formats=_FORMATS) as file:
+        # Pillow warns from 89 megapixels, which some phones pass.
+        quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+        with quiet, Image.open(path, formats=_FORMATS) as file:
             if file.width * file.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             image = ImageOps.exif_transpose(file)
