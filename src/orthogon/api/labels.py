@@ -118,7 +118,8 @@ def _trusted(dataset: Dataset) -> Said | None:
     said = dataset.predictions
     if said is None or said.probabilities is None:
         return None
-    is_trusted = ~np.isnan(said.probabilities[:, 0])
+    is_derived = dataset.roles.prediction is None  # Then the answers show it, and far sooner.
+    is_trusted = dataset.predicted if is_derived else ~np.isnan(said.probabilities[:, 0])
     is_trusted[dataset.rows("train")] = False
     return _among((np.arange(len(dataset)), said), is_trusted) if is_trusted.any() else None
 
