@@ -96,7 +96,7 @@ def _classified(
     limits.within(said.n_unique(), limits.MOST_CLASSES, "classes", where, "Check --prediction.")
     classes = _shared_classes(classes, said, named, where)
     truth = classes.codes(label)
-    values = classes.codes(said) if said.count() else np.full(len(truth), -1)
+    values = classes.codes(said) if said.count() else np.broadcast_to(-1, len(truth))
     code = classes.positive(positive, truth)
     chances = None
     if probability:
@@ -104,7 +104,7 @@ def _classified(
         chances = from_probability(frame[probability], classes, code, known, (truth, values), where)
     elif named:
         chances = from_class_columns(frame, named, classes, where)
-    if chances is not None and np.isnan(chances[:, 0]).all():
+    if chances is not None and np.isnan(chances[0, 0]) and np.isnan(chances[:, 0]).all():
         chances = None
     if chances is not None:
         best = most_probable(chances, code)

@@ -140,17 +140,18 @@ def from_class_columns(
 
 def most_probable(chances: Array, positive: int | None) -> Array:
     """Each row's likeliest class, or -1 if it is blank. Of two, a tie goes to the positive."""
-    is_blank = np.isnan(chances[:, 0])
     if positive is not None and chances.shape[1] == 2:
-        return np.where(is_blank, -1, np.where(chances[:, positive] >= 0.5, positive, 1 - positive))
+        best = np.where(chances[:, positive] >= 0.5, positive, 1 - positive)
+        return np.where(np.isnan(chances[:, 0]), -1, best)
     if chances.shape[1] >= _LONG_ROW:
-        return np.where(is_blank, -1, chances.argmax(axis=1))
+        return np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
     # argmax is slow on short rows. A blank row equals no maximum, and so gets -1.
-    best, ranks = np.empty(len(chances), np.intp), np.arange(chances.shape[1], 0, -1).astype("i2")
+    best, ranks = np.empty(len(chances), np.intp), np.arange(chances.shape[1], 0, -1).astype("i1")
+    codes = np.append(-1, ranks - 1)
     for start in range(0, len(chances), 4096):
         block = chances[start : start + 4096].T.copy()
-        first = ((block == block.max(axis=0)) * ranks[:, None]).max(axis=0)
-        best[start : start + 4096] = np.where(first, len(ranks) - first, -1)
+        first = ((block == block.max(axis=0)).view("i1") * ranks[:, None]).max(axis=0)
+        best[start : start + 4096] = codes.take(first)
     return best
 
 
