@@ -114,7 +114,7 @@ def jobs(folder, shape):
     if shape.rows <= MOST_TO_TRAIN:
         yield "train", [raw], {"out": "model", **few}
         yield "improve", [raw], {"out": "model", "budget": BUDGET, **few}
-        yield "study", ["pipeline", raw], {"via": "x0", "budget": BUDGET, **few}
+        yield "study", ["pipeline", raw], {"via": "x0", "rows": 500, "budget": BUDGET, **few}
     orthogon.train(bare.head(2_000), out=model, jobs=1, **few)
     yield "predict", [model, raw], {"out": file("said")}
     yield "review", [a], {"export": "sheet.csv"}

@@ -19,6 +19,7 @@ LEARNERS = {
     "forest": "extra trees",
     "mlp": "a small neural net",
 }
+_TREES, _FOREST_BYTES = 100, 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,14 @@ def default_learner(rows: Dataset) -> Builtin:
     width = len(rows.roles.features) + sum(vectors.shape[1] for vectors in rows.vectors.values())
     # Boosting grows a tree for each class in each round, over every column.
     trees = len(rows.classes) if len(rows.classes) > 2 else 1
-    return Builtin("forest" if trees >= 10 or trees * width > 600 else "boosting")
+    if trees < 10 and trees * width <= 600:
+        return Builtin("boosting")
+    return Builtin("forest" if _most_leaves(rows) >= len(rows) / 4 else "mlp")
+
+
+def _most_leaves(rows: Dataset) -> int:
+    """For each tree of a forest, whose every node holds 64 bytes and a number for each class."""
+    return _FOREST_BYTES // (_TREES * 2 * (64 + 8 * len(rows.classes)))
 
 
 def _has_text(rows: Dataset) -> bool:
@@ -129,10 +137,11 @@ def _boosting(rows: Dataset) -> Any:
 def _forest(rows: Dataset) -> Any:
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
+    leaves = _most_leaves(rows) if _most_leaves(rows) < len(rows) else None
     if rows.classes:
-        return ExtraTreesClassifier(n_estimators=100)
+        return ExtraTreesClassifier(_TREES, max_leaf_nodes=leaves)
     is_wide = _has_text(rows) or bool(rows.vectors)
-    return ExtraTreesRegressor(n_estimators=60, max_features="sqrt" if is_wide else 0.6)
+    return ExtraTreesRegressor(60, max_leaf_nodes=leaves, max_features="sqrt" if is_wide else 0.6)
 
 
 def _mlp(rows: Dataset) -> Any:
