@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar, cast, get_args
 
+from orthogon.api.options import documented
 from orthogon.api.places import check_places
 from orthogon.api.result import Result
 from orthogon.data.roles import Columns
@@ -20,7 +21,6 @@ R = TypeVar("R", bound=Result)
 # Every command takes these, so that one set of options serves a whole script. One that trains
 # nothing keeps any budget, and one that draws nothing gives the same result for any seed.
 ALWAYS_TAKEN = ("budget", "seed")
-REPORT = "Where to write the result as a page, or as JSON if the name ends in .json."
 
 _running: ContextVar[Project | None] = ContextVar("project")
 
@@ -74,6 +74,7 @@ def _wrap(function: Callable[P, R], find: Callable[[], Project | None]) -> Calla
             result.save(cast("str", report))
         return result
 
+    run.__doc__ = documented(function)
     return run
 
 

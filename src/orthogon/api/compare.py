@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from glob import glob
 from os.path import commonpath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from orthogon.analysis.comparison.entrants import Contest, entered
 from orthogon.analysis.comparison.join import joined
@@ -13,6 +13,7 @@ from orthogon.analysis.comparison.judging import decide
 from orthogon.analysis.comparison.live import live_gap
 from orthogon.analysis.comparison.ranking import Comparison
 from orthogon.analysis.goal import listed, meaning
+from orthogon.analysis.goal.costs import Costs
 from orthogon.analysis.goal.facts import facts_of, model_name, read_facts
 from orthogon.analysis.goal.labels import scoring_of
 from orthogon.analysis.goal.rows import ALL
@@ -20,6 +21,7 @@ from orthogon.analysis.goal.threshold import parse_threshold
 from orthogon.api.command import command
 from orthogon.api.loading import load_any_tasks
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Over, Texts
 from orthogon.api.recording import record_run
 from orthogon.api.result import Result
 from orthogon.data.dataset import Dataset
@@ -48,12 +50,12 @@ class CompareResult(Result, Comparison):
 def compare(
     *data: Source,
     metric: str | Callable[..., Any] | None = None,
-    require: str | Sequence[str] | None = None,
+    require: Texts | None = None,
     facts: Source = None,
-    cost: str | Sequence[str] | Mapping[Any, float] | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: Literal["mean", "worst"] | None = None,
-    threshold: str | float | None = None,
+    over: Over | None = None,
+    threshold: Amount | None = None,
     seed: int = 0,
     **columns: Unpack[Columns],
 ) -> CompareResult:
@@ -61,14 +63,7 @@ def compare(
 
     Args:
         data: A table of labels and predictions for each model, named by its file's stem.
-        metric: The metric to optimize: a name, or FILE.py:NAME for your own.
-        require: A limit such as 'recall>=0.9' or 'latency_ms<1000'. Repeatable.
-        facts: A table with a 'model' column and numbers measured elsewhere.
-        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
-        by: A column of regions. The metric is taken in every region.
-        over: How regions, or several labels, are combined. Default: mean.
         threshold: A probability, 'best' or 'given'. Default: best under a limit like 'recall>0.9'.
-        seed: Seeds the folds of the thresholds, the correction for selection, and the slices.
 
     >>> label = [0, 1] * 10
     >>> old, new = ({"label": label, "prediction": said} for said in ([0] * 20, label))

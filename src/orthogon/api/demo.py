@@ -7,6 +7,7 @@ import polars as pl
 
 from orthogon.api.command import standalone
 from orthogon.api.diagnose import diagnose
+from orthogon.api.options import Amount
 from orthogon.api.report import Report
 
 _PHONE_SHARE = 0.4
@@ -16,16 +17,13 @@ _BLUR, _NOISE = 0.9, 1.0  # In pixels, and in the 16 grey levels of these images
 @standalone
 def demo(
     *,
-    budget: str | float = "10s",
+    budget: Amount = "10s",
     jobs: int | None = None,
     seed: int = 0,
 ) -> Report:
     """Diagnose a model that learns from clean scans of digits and is used on phone photos.
 
     Args:
-        budget: The wall-clock limit for training.
-        jobs: How many trials run at once. 1 trains in this process.
-        seed: Chooses the photos, their noise and the split.
 
     >>> list(demo(budget=0).data.rows)
     ['train', 'train-dev', 'dev', 'test']

@@ -1,18 +1,18 @@
 """`diagnose`: the main job."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from orthogon.analysis.goal import MetricChoice, aim, meaning
+from orthogon.analysis.goal.costs import Costs
 from orthogon.analysis.human.floor import HumanFloor
 from orthogon.api.command import command
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.human import human_floor
 from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Levels, Over, Place
 from orthogon.api.recording import check_ledger
 from orthogon.api.report import Report, report_on
 from orthogon.api.several import for_each_label
@@ -42,19 +42,19 @@ def diagnose(
     model: object = None,
     encoder: str | None = None,
     metric: MetricChoice | None = None,
-    cost: Sequence[str] | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: str | None = None,
-    human: str | float | Sequence[str | float] | None = None,
-    human_target: str | float | Sequence[str | float] | None = None,
+    over: Over | None = None,
+    human: Levels | None = None,
+    human_target: Levels | None = None,
     annotations: Source = None,
     gold: Source = None,
-    budget: str | float = "10s",
-    min_gain: str | float | None = None,
+    budget: Amount = "10s",
+    min_gain: Amount | None = None,
     more_data: float = 4.0,
     more_target_data: int = 500,
-    export_trials: str | os.PathLike[str] | None = None,
-    trials: str | os.PathLike[str] | None = None,
+    export_trials: Place | None = None,
+    trials: Place | None = None,
     open_test: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -65,27 +65,14 @@ def diagnose(
 
     Args:
         data: A table, or a folder of images or audio. Without predictions, a model is trained.
-        y: The labels, if `data` holds only features.
-        model: FILE.py:NAME of an estimator or a function train(X, y); or a built-in learner.
         encoder: A pretrained model, by Hugging Face name or folder, to try transfer from.
-        metric: The metric to optimize. Default: error, or rmse for regression.
-        cost: TRUTH:PREDICTED=NUMBER, the cost of one kind of mistake. Repeatable.
-        by: A column of regions, over which the metric is taken.
-        over: With --by: mean or worst.
-        human: A human level in the metric. Repeat it for several; the best is the floor.
-        human_target: The human level on the target, if it is not that on the source.
         annotations: Several people's labels for the same items, from which the floor is measured.
         gold: The true labels of the annotated items.
         budget: The wall-clock limit for training. 0 trains nothing.
-        min_gain: The least gain worth working for.
         more_data: How many times the training rows could be collected, up to 4.
         more_target_data: How many target rows could be labelled.
         export_trials: A new folder for the trials most worth running on a slow model.
         trials: That folder, once it holds their predictions.
-        open_test: Score a model that is trained or run here on test too.
-        jobs: How many trials run at once. 1 trains in this process.
-        scheduler: The address of a Dask scheduler, on whose workers the trials run.
-        seed: The same seed gives the same result, unless the budget cuts it short.
 
     >>> rows = {"split": ["train"] * 500 + ["dev"] * 500, "label": [0, 1] * 500}
     >>> rows["prediction"] = [0, 1] * 400 + [1, 1] * 100

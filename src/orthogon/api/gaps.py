@@ -1,10 +1,10 @@
 """`gaps`: the verdict from bare numbers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orthogon.analysis.ladder import Context, Ladder, read
 from orthogon.api.command import command
+from orthogon.api.options import Amount, Levels
 from orthogon.api.result import Result
 from orthogon.data.quantities import best_level, parse_gain, parse_level
 from orthogon.errors import InputError
@@ -34,30 +34,27 @@ class GapsResult(Result, Judgement):
 @command
 def gaps(
     *,
-    human: str | float | Sequence[str | float] | None = None,
-    train: str | float | None = None,
-    train_dev: str | float | None = None,
-    dev: str | float | None = None,
-    test: str | float | None = None,
-    live: str | float | None = None,
-    human_target: str | float | Sequence[str | float] | None = None,
+    human: Levels | None = None,
+    train: Amount | None = None,
+    train_dev: Amount | None = None,
+    dev: Amount | None = None,
+    test: Amount | None = None,
+    live: Amount | None = None,
+    human_target: Levels | None = None,
     different_distributions: bool = False,
     metric: str = "error",
-    min_gain: str | float | None = None,
+    min_gain: Amount | None = None,
 ) -> GapsResult:
     """Give the verdict from error rates alone. Write a rate as 8% or 0.08.
 
     Args:
-        human: A human level. Repeat it for several; the best is the floor.
         train: The score on rows that the model learned from, in evaluation mode.
         train_dev: The score on unseen rows drawn like train.
         dev: The score on unseen rows drawn like the target.
         test: The score on test.
         live: The score on labelled rows from real use.
-        human_target: The human level on the target, if it is not that on the source.
         different_distributions: Train and dev are drawn differently.
         metric: The metric that the numbers are in.
-        min_gain: The least gain worth working for.
 
     >>> gaps(human="1%", train="8%", dev="10%").verdict
     ['avoidable-bias', 'variance']

@@ -1,17 +1,17 @@
 """`orthogon improve`: carry out the advice, one verified step at a time."""
 
-import os
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
 from orthogon.analysis.goal import MetricChoice, Scoring, aim, meaning
+from orthogon.analysis.goal.costs import Costs
 from orthogon.api.command import command, current_project
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.diagnose import with_model
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Levels, Over, Place, Texts
 from orthogon.api.recording import check_ledger, record_run
 from orthogon.api.result import Result
 from orthogon.data.load import load
@@ -49,17 +49,17 @@ def improve(
     data: Source = None,
     y: Source = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     model: object = None,
     encoder: str | None = None,
     metric: MetricChoice | None = None,
-    require: str | Sequence[str] | None = None,
-    cost: Sequence[str] | None = None,
+    require: Texts | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: str | None = None,
-    human: str | float | Sequence[str | float] | None = None,
-    budget: str | float = "30s",
-    min_gain: str | float | None = None,
+    over: Over | None = None,
+    human: Levels | None = None,
+    budget: Amount = "30s",
+    min_gain: Amount | None = None,
     open_test: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -70,22 +70,11 @@ def improve(
 
     Args:
         data: A table, or a folder of images or audio.
-        y: The labels, if `data` holds only features.
         out: The model's folder. It always holds the best so far, and a rerun resumes from it.
         model: Where to start: FILE.py:NAME of an estimator or a function, or a built-in learner.
-        encoder: A pretrained model, by Hugging Face name or folder, that embeds the inputs.
-        metric: The metric to optimize. Default: error, or rmse for regression.
         require: A limit such as 'recall>=0.9', 'latency_ms<20' or 'size_mb<5'. Repeatable.
-        cost: TRUTH:PREDICTED=NUMBER, the cost of one kind of mistake. Repeatable.
-        by: A column of regions, over which the metric is taken.
-        over: With --by: mean or worst.
-        human: A human level in the metric, for the ladder's floor. Repeatable.
         budget: The wall-clock limit for all of it.
         min_gain: The least gain worth working for. Below it, more data is not advised.
-        open_test: Score the final model on test.
-        jobs: How many trials run at once. 1 trains in this process.
-        scheduler: The address of a Dask scheduler, on whose workers the trials run.
-        seed: The same seed gives the same result, unless the budget cuts it short.
 
     >>> table = {"x": [n % 2 + n / 999 for n in range(40)], "label": ["even", "odd"] * 20}
     >>> result = improve(table, model="linear", budget="10m", jobs=1)

@@ -1,12 +1,14 @@
 """`init`: start a project in the working folder."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
+from orthogon.analysis.goal.costs import Costs
 from orthogon.api.command import standalone
+from orthogon.api.options import Amount, Levels, Over, Texts
 from orthogon.api.result import Result
 from orthogon.data.atomic import replacing
 from orthogon.data.quantities import parse_duration, parse_level
@@ -36,35 +38,25 @@ def init(
     data: Source = None,
     *,
     metric: str | None = None,
-    require: str | Sequence[str] | None = None,
+    require: Texts | None = None,
     facts: Source = None,
-    cost: str | Sequence[str] | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: Literal["mean", "worst"] | None = None,
-    human: str | float | Sequence[str | float] | None = None,
+    over: Over | None = None,
+    human: Levels | None = None,
     model: str | None = None,
     annotations: Source = None,
-    budget: str | float | None = None,
+    budget: Amount | None = None,
     seed: int | None = None,
-    min_gain: str | float | None = None,
+    min_gain: Amount | None = None,
     **columns: Unpack[Columns],
 ) -> InitResult:
     """Start a project here: write an orthogon.toml, so that options are kept and runs recorded.
 
     Args:
         data: The project's table or folder.
-        metric: The one number to optimize: a name, or FILE.py:NAME for your own.
-        require: A limit that a model must meet, such as 'recall>=0.9'. Repeatable.
-        facts: A table with a 'model' column and numbers measured elsewhere.
-        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
-        by: A column of regions. The metric is taken in every region.
-        over: How regions, or several labels, are combined. Default: mean.
-        human: A human level in that metric. Repeatable.
         model: The project's model, as FILE.py:NAME.
         annotations: Several people's labels, from which human level is measured.
-        budget: The wall-clock limit for training, such as 20s.
-        seed: The seed of every random choice.
-        min_gain: The least gain worth working for.
 
     Examples:
         >>> import contextlib, tempfile

@@ -1,6 +1,5 @@
 """The `labels` command."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -11,6 +10,7 @@ from orthogon.analysis.suspects import LabelAudit, Said, audit_labels
 from orthogon.api.command import command
 from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Place
 from orthogon.api.result import Result
 from orthogon.data.dataset import Dataset
 from orthogon.data.quantities import parse_duration
@@ -37,8 +37,8 @@ def labels(
     data: Source = None,
     y: Source = None,
     *,
-    out: str | os.PathLike[str] | None = None,
-    budget: str | float = "30s",
+    out: Place | None = None,
+    budget: Amount = "30s",
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -48,12 +48,8 @@ def labels(
 
     Args:
         data: A table of labels, with out-of-sample probabilities or with features.
-        y: The labels, if they are not in the table.
         out: A file to write the suspects to, as a table.
         budget: The wall-clock limit for training, for rows with no probabilities to trust.
-        jobs: How many trials run at once. 1 trains in this process.
-        scheduler: The address of a Dask scheduler, on whose workers the trials run.
-        seed: Fixes the folds and the training.
 
     >>> table = {"label": [1] + [0] * 49 + [1] * 50, "prob_1": [0.02] * 50 + [0.97] * 50}
     >>> [(suspect.id, suspect.suggested) for suspect in labels(table).suspects]

@@ -12,6 +12,7 @@ from orthogon.api.command import command
 from orthogon.api.diagnose import with_model
 from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount
 from orthogon.api.result import Result
 from orthogon.data.dataset import NO_SPLIT, Dataset
 from orthogon.data.quantities import parse_duration
@@ -52,7 +53,7 @@ def mismatch(
     metric: MetricChoice | None = None,
     cost: Costs = None,
     encoder: str | None = None,
-    budget: str | float = "10s",
+    budget: Amount = "10s",
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -62,15 +63,8 @@ def mismatch(
 
     Args:
         data: Source and target rows, told apart by split or --target. Target labels may be blank.
-        y: The labels, if `data` holds only features.
-        model: FILE.py:NAME of an estimator or a function train(X, y); or a built-in learner.
         metric: The metric whose gap is divided. Default: error, or rmse for regression.
-        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         encoder: A pretrained model, by Hugging Face name or folder, that compares the sides.
-        budget: The wall-clock limit for training.
-        jobs: How many trials run at once. 1 trains in this process.
-        scheduler: The address of a Dask scheduler, on whose workers the trials run.
-        seed: Chooses the rows that are held out or sampled.
 
     >>> night = [0, 0, 0, 1] * 100 + [0, 1, 1, 1] * 100
     >>> rows = {"night": night, "label": [0] * 200 + [1] * 400 + [0] * 200}

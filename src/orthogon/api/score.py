@@ -1,10 +1,11 @@
 """`orthogon score`: one model against the goal."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 from orthogon.analysis.goal import listed, meaning
+from orthogon.analysis.goal.costs import Costs
 from orthogon.analysis.goal.facts import facts_of, model_name, read_facts
 from orthogon.analysis.goal.labels import scoring_of
 from orthogon.analysis.goal.rows import ALL
@@ -12,6 +13,7 @@ from orthogon.analysis.goal.scorecard import Scorecard, scorecard
 from orthogon.api.command import command
 from orthogon.api.loading import load_any_tasks
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Over, Texts
 from orthogon.api.recording import record_run
 from orthogon.api.result import Result
 from orthogon.data.roles import Columns, Source, with_metric
@@ -37,12 +39,12 @@ def score(
     y: Source = None,
     *,
     metric: str | Sequence[str | Callable[..., Any]] | Callable[..., Any] | None = None,
-    require: str | Sequence[str] | None = None,
+    require: Texts | None = None,
     facts: Source = None,
-    cost: str | Sequence[str] | Mapping[Any, float] | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: Literal["mean", "worst"] | None = None,
-    threshold: str | float | None = None,
+    over: Over | None = None,
+    threshold: Amount | None = None,
     seed: int = 0,
     **columns: Unpack[Columns],
 ) -> ScoreResult:
@@ -50,15 +52,8 @@ def score(
 
     Args:
         data: A table of labels and the model's predictions or probabilities.
-        y: The labels, if they are not in the table.
         metric: A metric's name, or FILE.py:NAME for your own. Repeatable; the first is the goal.
-        require: A limit such as 'recall>=0.9' or 'latency_ms<1000'. Repeatable.
-        facts: A table with a 'model' column and numbers measured elsewhere.
-        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
-        by: A column of regions. Each metric is taken in every region.
-        over: How regions, or several labels, are combined. Default: mean.
         threshold: The probability from which a row is positive, 'best' (chosen on dev) or 'given'.
-        seed: Seeds the folds of the threshold, and the resampling of your own metric.
 
     >>> table = {"label": [1, 0, 1, 1], "prediction": [1, 0, 0, 1]}
     >>> result = score(table, metric="f1", require="recall>=0.9")

@@ -1,6 +1,5 @@
 """The `slices` command."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -12,6 +11,7 @@ from orthogon.analysis.slices.clusters import with_clusters
 from orthogon.api.command import command
 from orthogon.api.loading import load_any
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Texts
 from orthogon.api.result import Result
 from orthogon.data.names import find_column
 from orthogon.data.roles import Columns, Source, with_metric
@@ -37,7 +37,7 @@ def slices(
     *,
     metric: str | None = None,
     cost: Costs = None,
-    exclude: str | Sequence[str] | None = None,
+    exclude: Texts | None = None,
     encoder: str | None = None,
     seed: int = 0,
     **columns: Unpack[Columns],
@@ -46,12 +46,9 @@ def slices(
 
     Args:
         data: A table of labels and predictions, with features or metadata to slice by.
-        y: The labels, if they are not in the table.
         metric: error, log-loss, brier, mae, mape, mse or rmse. Others give way to error or rmse.
-        cost: What a mistake costs: TRUTH:PREDICTED=5, fp=1 or fn=10. Repeatable.
         exclude: A column not to slice by, such as one computed from the errors. Repeatable.
         encoder: A pretrained model, by Hugging Face name or folder, whose clusters are sliced too.
-        seed: Chooses the rows that are searched, in a large or grouped table.
 
     >>> device = ["phone", "laptop", "tablet", "laptop"] * 50
     >>> table = {"device": device, "label": [0, 1] * 100, "prediction": [1, 1, 0, 1] * 50}

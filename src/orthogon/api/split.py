@@ -1,6 +1,5 @@
 """`split`: train, train-dev, dev and test in one call."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
@@ -11,6 +10,7 @@ import polars as pl
 from orthogon.analysis.audit import with_plain_groups
 from orthogon.analysis.division import Division, division_of
 from orthogon.api.command import command
+from orthogon.api.options import Amount, Place
 from orthogon.api.result import Result
 from orthogon.data.columns.options import checked
 from orthogon.data.dataset import Dataset
@@ -56,12 +56,12 @@ def split(
     data: Source = None,
     y: Source = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     sizes: str | Sequence[float] | None = None,
-    detect: str | float | None = None,
-    disagreement: str | float = "10%",
-    span: str | float | None = None,
-    gap: str | float | None = None,
+    detect: Amount | None = None,
+    disagreement: Amount = "10%",
+    span: Amount | None = None,
+    gap: Amount | None = None,
     folds: int | None = None,
     keep: Source = None,
     by_row: bool = False,
@@ -73,7 +73,6 @@ def split(
 
     Args:
         data: The table.
-        y: The labels, if the table lacks them.
         out: Where to write the table with its `split` column.
         sizes: Shares such as 60/20/20 or 70/30, or rows such as rest/500/500.
         detect: Size dev and test to show this difference between two models, such as 1%.
@@ -82,9 +81,8 @@ def split(
         gap: With --time, how long to leave out before dev and before test, such as 1d.
         folds: Add a `fold` column with this many folds.
         keep: An earlier output of this command. Its rows stay where they were.
-        by_row: Without --group, part rows that share an id, or a column that is plainly a group.
+        by_row: Without --group, part the rows of a column that is plainly a group.
         hash: Deal rows by a hash of --group or --id: alike on every engine, at any size.
-        seed: The same seed gives the same split.
 
     >>> table = {"x": [n / 7 for n in range(101)], "label": ["cat", "dog"] * 50 + ["cat"]}
     >>> split(table, sizes="70/20/10").rows

@@ -1,14 +1,15 @@
 """`orthogon study`: settle a design question by experiment."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Unpack
 
 from orthogon.analysis.goal import MetricChoice, aim
+from orthogon.analysis.goal.costs import Costs
 from orthogon.api.command import command
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Over, Place, Texts
 from orthogon.api.recording import check_ledger, record_run
 from orthogon.api.result import Result
 from orthogon.api.several import folders_for
@@ -47,19 +48,19 @@ def study(
     data: Source = None,
     y: Source = None,
     *,
-    encoder: str | os.PathLike[str] | None = None,
+    encoder: Place | None = None,
     source: Source = None,
     source_label: str | None = None,
-    via: str | Sequence[str] | None = None,
+    via: Texts | None = None,
     stage: Sequence[object] | None = None,
     rows: int | None = None,
     metric: MetricChoice | None = None,
-    cost: Sequence[str] | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: str | None = None,
-    out: str | os.PathLike[str] | None = None,
-    budget: str | float = "200s",
-    min_gain: str | float | None = None,
+    over: Over | None = None,
+    out: Place | None = None,
+    budget: Amount = "200s",
+    min_gain: Amount | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -70,23 +71,14 @@ def study(
     Args:
         kind: transfer (from scratch or pretrained), multitask (shared or separate) or pipeline.
         data: A table, or a folder of images or audio.
-        y: The labels, if `data` holds only features.
-        encoder: A pretrained model, by Hugging Face name or folder, that embeds the inputs.
         source: For transfer: another dataset with the same inputs, to pre-train on.
         source_label: The label of the source, if it has another name.
         via: For pipeline: a column of intermediate values. Repeatable.
         stage: For pipeline: FILE.py:NAME of each of your own stages, in order.
         rows: The most training rows. Default: all; from an encoder, 1,000 texts or 500 files.
-        metric: The metric to optimize. Default: error, or rmse for regression.
-        cost: TRUTH:PREDICTED=NUMBER, the cost of one kind of mistake. Repeatable.
-        by: A column of regions, over which the metric is taken.
-        over: With --by: mean or worst.
         out: The folder to save the winner in; for multitask, a subfolder for each label.
         budget: The wall-clock limit for training, which starts once the rows are embedded.
         min_gain: The least gain worth working for. Below it, the simpler answer wins.
-        jobs: How many trials run at once. 1 trains in this process.
-        scheduler: The address of a Dask scheduler, on whose workers the trials run.
-        seed: The same seed gives the same result, unless the budget cuts it short.
 
     >>> x = [n / 7 % 3 for n in range(90)]
     >>> table = {"x": x, "size": [2 * one for one in x], "label": [3 * one for one in x]}

@@ -1,6 +1,5 @@
 """`orthogon train`: one model, with the knobs set as asked."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,9 +8,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from orthogon.analysis.goal import MetricChoice, aim, meaning
+from orthogon.analysis.goal.costs import Costs
 from orthogon.api.command import command
 from orthogon.api.command_words import goal_words, reading_words
 from orthogon.api.marks import with_corrections
+from orthogon.api.options import Amount, Levels, Over, Place
 from orthogon.api.recording import check_ledger
 from orthogon.api.report import Report, report_on
 from orthogon.api.several import for_each_label
@@ -57,17 +58,17 @@ def train(
     data: Source = None,
     y: Source = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     set: str | Sequence[str] | Mapping[str, Any] | None = None,
     folds: int | None = None,
     encoder: str | None = None,
     metric: MetricChoice | None = None,
-    cost: Sequence[str] | None = None,
+    cost: Costs = None,
     by: str | None = None,
-    over: str | None = None,
-    human: str | float | Sequence[str | float] | None = None,
-    budget: str | float | None = None,
-    min_gain: str | float | None = None,
+    over: Over | None = None,
+    human: Levels | None = None,
+    budget: Amount | None = None,
+    min_gain: Amount | None = None,
     open_test: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -78,22 +79,10 @@ def train(
 
     Args:
         data: A table, or a folder of images or audio.
-        y: The labels, if `data` holds only features.
         out: The folder to save the model in.
         set: KNOB=VALUE, repeatable. learner= takes linear, boosting, forest, mlp, net or convnet.
         folds: Score by k-fold cross-validation, and train the saved model on all rows outside test.
-        encoder: A pretrained model, by Hugging Face name or folder, that embeds the inputs.
-        metric: The metric to optimize. Default: error, or rmse for regression.
-        cost: TRUTH:PREDICTED=NUMBER, the cost of one kind of mistake. Repeatable.
-        by: A column of regions, over which the metric is taken.
-        over: With --by: mean or worst.
-        human: A human level in the metric. Repeat it for several; the best is the floor.
         budget: The wall-clock limit for training. A net stops after its last whole epoch.
-        min_gain: The least gain worth working for.
-        open_test: Score the model on test too.
-        jobs: How many trials run at once. 1 trains in this process.
-        scheduler: The address of a Dask scheduler, on whose workers the trials run.
-        seed: The same seed gives the same result, unless the budget cuts it short.
 
     >>> table = {"x": [n / 7 for n in range(60)], "label": ["low"] * 30 + ["high"] * 30}
     >>> result = train(table, set=["learner=linear", "C=100"])

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 from cyclopts import Group, Parameter
 
-from orthogon.api.command import ALWAYS_TAKEN, REPORT
+from orthogon.api.command import ALWAYS_TAKEN
+from orthogon.api.options import SHARED
 
 _COLUMNS = Group.create_ordered("Reading the data")
 _PYTHON_ONLY = ("y",)
@@ -20,12 +21,12 @@ def command_line_signature(function: Callable[..., object]) -> inspect.Signature
     for parameter in own:
         if parameter.kind is parameter.VAR_KEYWORD:
             parameters += _column_options(get_args(parameter.annotation)[0])
-        elif parameter.name not in (*_PYTHON_ONLY, "report"):
+        elif parameter.name not in _PYTHON_ONLY:
             typed = _typed(parameter.annotation, is_optional=parameter.default is None)
             parameters.append(parameter.replace(annotation=typed))
     unused = [name for name in ALWAYS_TAKEN if name not in {each.name for each in own}]
     parameters += [_option(name, Annotated[str | None, Parameter(show=False)]) for name in unused]
-    parameters.append(_option("report", Annotated[str | None, Parameter(help=REPORT)]))
+    parameters.append(_option("report", Annotated[str | None, Parameter(help=SHARED["report"])]))
     as_json = Annotated[bool, Parameter(help="Print the result as JSON, and nothing else.")]
     return inspect.Signature([*parameters, _option("json", as_json, default=False)])
 
