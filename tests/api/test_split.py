@@ -76,9 +76,9 @@ def test_rows_with_one_id_stay_together_and_can_be_kept():
     data = table(600, id=np.arange(600) // 3)
     result = split(data)
     assert sides_of_each(result, "id") == 1
-    assert any("400 of 600 rows repeat the 'id'" in note for note in result.notes)
+    assert any("400 of 600 rows repeat an earlier 'id'" in note for note in result.notes)
     assert split(data, keep=result.table, seed=1).table.equals(result.table)
-    assert sides_of_each(split(data, by_row=True), "id") > 1
+    assert sides_of_each(split(data, ignore="id"), "id") > 1
 
 
 def test_a_column_that_is_plainly_a_group_is_not_parted():

@@ -8,7 +8,6 @@ import numpy as np
 from orthogon.analysis.audit import CHECKS, audit
 from orthogon.analysis.audit.duplicates import duplicate_rows
 from orthogon.analysis.audit.missing_class import missing_class
-from orthogon.analysis.audit.plain_groups import repeated_ids
 from orthogon.analysis.finding import Finding
 from orthogon.data.dataset import NO_SPLIT, Dataset
 from orthogon.data.roles import SPLITS, Split
@@ -89,15 +88,8 @@ def _too_few(n_dev: int, needed: int | None) -> list[str]:
 
 
 def _notes(dataset: Dataset) -> list[str]:
-    roles, notes = dataset.roles, []
-    if repeats := repeated_ids(dataset):
-        notes.append(
-            f"{repeats:,} of {len(dataset):,} rows repeat the {roles.id!r} of another row, "
-            "so --keep cannot tell them apart."
-        )
-    if roles.split:
-        notes.append(f"The column {roles.split!r} now holds the new split.")
-    return notes
+    name = dataset.roles.split
+    return [f"The column {name!r} now holds the new split."] if name else []
 
 
 def _findings(dataset: Dataset, plan: Plan, seed: int) -> list[Finding]:
