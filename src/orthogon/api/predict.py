@@ -115,7 +115,12 @@ def _streamed(model: Model, query: pl.LazyFrame, where: str, out: str) -> Predic
             table, added, doubts = _scored(model, part)
             arrow = table.to_arrow()
             if not start:
-                writer = stack.enter_context(ParquetWriter(draft, arrow.schema, compression="zstd"))
+                # Trying a dictionary on floats takes five times as long as writing them.
+                coded = table.select(~pl.selectors.float()).columns
+                writer = ParquetWriter(
+                    draft, arrow.schema, use_dictionary=coded, compression="zstd"
+                )
+                stack.enter_context(writer)
             writer.write_table(arrow)
             for doubt in doubts:  # Of those that differ only in their counts, the first is enough.
                 first = f"First in the part from row {start + 1:,}: {doubt}"
