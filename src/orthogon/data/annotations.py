@@ -10,7 +10,7 @@ import polars as pl
 
 from orthogon.data import limits
 from orthogon.data.columns.cells import numbers, refuse_cells, single_values
-from orthogon.data.columns.labels import Classes, spellings
+from orthogon.data.columns.labels import Classes
 from orthogon.data.identity import as_text, places
 from orthogon.data.names import find_column, folded
 from orthogon.data.roles import Source
@@ -27,6 +27,7 @@ _NOT_A_PERSON = re.compile(
     r"(aggregated?|majority|plurality|consensus|final|worst|prediction|prob|split|fold)(_.*)?"
 )
 _MOST_CELLS = 50_000_000
+_FILL_IN = "Fill it in, or remove the row."
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +63,17 @@ def read_annotations(
     key = _column(frame, id, (folded(other_id or "id"), *_IDS), where)
     truth = _column(frame, label, ("label",), where)
     gold = _column(frame, None, _GOLD, where)
-    ids = _ids(frame, key, where)
     tallies = [name for name in frame.columns if folded(name).startswith("votes_")]
     who = named[0] if len(named) == 1 else _column(frame, None, _ANNOTATORS, where)
-    if len(named) < 2 and not tallies and (who or ids.is_duplicated().any()):
+    if len(named) < 2 and not tallies and (who or _ids(frame, key, where).is_duplicated().any()):
         if not key or not truth:
             lacking = "label" if key else "id"
             raise InputError(
                 f"{where} has a row for each label given, but no column {lacking!r}. "
                 f"Name it with --{lacking}. The columns are {listing(frame.columns)}."
             )
-        return _long(frame, ids, who, truth, gold, where)
+        return _long(frame, key, who, truth, gold, where)
+    ids = _ids(frame, key, where)
     refuse_cells(ids, ~ids.is_first_distinct().to_numpy(), where, "Give each item one row.")
     gold = truth if label or not gold else gold
     labels = single_values(frame[gold], where) if gold else None
@@ -112,8 +113,18 @@ def _ids(frame: pl.DataFrame, column: str | None, where: str) -> pl.Series:
     if column is None:
         return as_text(pl.Series("", np.arange(frame.height)))
     ids = as_text(single_values(frame[column], where))
-    refuse_cells(frame[column], (ids == "").to_numpy(), where, "Fill it in, or remove the row.")
+    refuse_cells(frame[column], (ids == "").to_numpy(), where, _FILL_IN)
     return ids
+
+
+def _repeated_ids(cells: pl.Series, where: str) -> tuple[pl.Series, Array]:
+    """The distinct ids as sorted text, and each row's place among them."""
+    values = single_values(cells, where)
+    distinct = values.unique()
+    ids = as_text(distinct).unique().sort()
+    codes = values.replace_strict(distinct, places(distinct, ids), return_dtype=pl.Int64).to_numpy()
+    refuse_cells(cells, (ids == "").to_numpy()[codes], where, _FILL_IN)
+    return ids, codes
 
 
 def _refuse_two_truths(ids: pl.Series, labels: pl.Series, where: str) -> None:
@@ -123,21 +134,22 @@ def _refuse_two_truths(ids: pl.Series, labels: pl.Series, where: str) -> None:
 
 
 def _long(
-    frame: pl.DataFrame, ids: pl.Series, who: str | None, label: str, gold: str | None, where: str
+    frame: pl.DataFrame, key: str, who: str | None, label: str, gold: str | None, where: str
 ) -> Annotations:
-    items, said = ids.unique().sort(), single_values(frame[label], where)
+    (items, item), said = _repeated_ids(frame[key], where), single_values(frame[label], where)
     classes, labels, by, names, notes = Classes.of([said]), None, None, [], []
     if gold:
+        ids = items.gather(item)
         _refuse_two_truths(ids, single_values(frame[gold], where), where)
         labels = frame[gold].gather(places(items, ids))
-    entries = pl.DataFrame({"item": places(ids, items), "said": classes.codes(said)})
+    entries = pl.DataFrame({"item": item, "said": classes.codes(said)})
     if who:
-        people = _ids(frame, who, where)
-        known = Classes(()).adding(spellings(people))
+        people, person = _repeated_ids(frame[who], where)
+        known = Classes(()).adding(people.gather(np.argsort(-np.bincount(person), kind="stable")))
         names = list(known.names)
-        entries = entries.with_columns(by=known.codes(people))
+        entries = entries.with_columns(by=known.codes(people)[person])
         entries = entries.filter(pl.col("said") >= 0)
-        once = entries.unique(["item", "by"], keep="last", maintain_order=True)
+        once = entries.filter((pl.col("item") * (len(names) + 1) + pl.col("by")).is_last_distinct())
         if repeats := entries.height - once.height:
             notes.append(f"Where someone labelled an item again ({repeats:,}), the last counts.")
         entries, by = once, once["by"].to_numpy()

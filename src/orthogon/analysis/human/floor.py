@@ -53,7 +53,7 @@ def people_get_right(annotations: Annotations, dataset: Dataset) -> Array:
     gold, votes = _labels_of(annotations, dataset), annotations.votes
     agreeing = np.bincount(votes.items, votes.said == gold[votes.items], votes.n_items)
     shares = np.full(len(dataset), np.nan)
-    shares[rows[gold >= 0]] = agreeing[gold >= 0] / votes.counts.sum(axis=1)[gold >= 0]
+    shares[rows[gold >= 0]] = agreeing[gold >= 0] / votes.sizes[gold >= 0]
     return shares
 
 
@@ -76,7 +76,7 @@ def _level_on(
 ) -> Estimate | None:
     """The level that is the floor, measured on some items alone, if they allow it."""
     votes = annotations.votes.take(items[annotations.votes.items])
-    usable = votes.counts.sum(axis=1) > (1 if gold is None else 0)
+    usable = votes.sizes > (1 if gold is None else 0)
     if not (usable if gold is None else usable & (gold >= 0)).any():
         return None
     part = human_level(replace(annotations, votes=votes), gold, seed)

@@ -54,7 +54,7 @@ class HumanLevel:
 def human_level(annotations: Annotations, gold: Array | None, seed: int = 0) -> HumanLevel:
     """Measure people against `gold` (a class code for each item, or -1), or else each other."""
     votes = annotations.votes
-    is_repeated = bool(votes.counts.sum(axis=1).max() > 1)
+    is_repeated = bool(votes.sizes.max() > 1)
     if gold is None and not is_repeated:
         raise InputError(
             f"No item of {annotations.name} has two labels, so nothing shows a mistake. "
@@ -77,7 +77,7 @@ def human_level(annotations: Annotations, gold: Array | None, seed: int = 0) -> 
         against_gold=gold is not None,
         best_annotator=None if levels.chosen is None else names[levels.chosen],
         annotators=[Annotator(names[code], error) for code, error in each],
-        items=len(np.unique(votes.items)),
+        items=int(np.count_nonzero(votes.sizes)),
         labels=len(votes.items),
         notes=[*annotations.notes, *_strays(annotations, gold)],
         skipped=[],

@@ -41,7 +41,7 @@ def gold_codes(annotations: Annotations, ids: pl.Series, labels: pl.Series, wher
             "name. Name the classes alike."
         )
     gold[unvoted] = len(classes)
-    gold[~annotations.votes.counts.any(axis=1)] = -1
+    gold[annotations.votes.sizes == 0] = -1
     _refuse_chance(annotations, gold, where)
     return gold
 
@@ -75,7 +75,7 @@ def independent_of(annotations: Annotations, gold: Array) -> tuple[Annotations, 
 def _refuse_chance(annotations: Annotations, gold: Array, where: str) -> None:
     """People who agree with each other but not with the truth were labelling other items."""
     votes = annotations.votes.take(gold[annotations.votes.items] >= 0)
-    counts = votes.counts[votes.counts.sum(axis=1) > 1]
+    counts = votes.counts[votes.sizes > 1]
     if len(counts) < _ENOUGH_ITEMS:
         return
     shares = votes.counts.sum(axis=0) / len(votes.said)

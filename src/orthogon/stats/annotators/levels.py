@@ -37,7 +37,7 @@ def against_gold(votes: Votes, gold: Array, seed: int = 0) -> Levels:
     """
     known = votes.take(gold[votes.items] >= 0)
     wrong = (known.said != gold[known.items]).astype(float)
-    teams = np.flatnonzero((gold >= 0) & (votes.counts.sum(axis=1) > 1))
+    teams = np.flatnonzero((gold >= 0) & (votes.sizes > 1))
     team = weighted = None
     if len(teams):
         team = _share(votes.plurality[teams] != gold[teams])
@@ -45,7 +45,7 @@ def against_gold(votes: Votes, gold: Array, seed: int = 0) -> Levels:
         weighted = _share(dawid_skene(votes).chances[teams].argmax(axis=1) != gold[teams])
     chosen, scored = _best(known, wrong, seed)
     best = _after_choice(wrong[scored]) if len(scored) else None
-    each = {code: _share(wrong[entries]) for code, entries in _entries_by_annotator(known)}
+    each = {code: wilson(*tally) for code, tally in _by_annotator(known, wrong).items()}
     return Levels(_by_item(known, wrong), best, team, weighted, each, chosen)
 
 
@@ -56,30 +56,24 @@ def by_agreement(votes: Votes, seed: int = 0) -> Levels:
     does not lean on that as far: for a person, how often the others' consensus differs from
     them, and for the best or a team, a typical person's error.
     """
-    votes = votes.take(votes.counts.sum(axis=1)[votes.items] > 1)
-    items = np.unique(votes.items)
+    votes = votes.take(votes.sizes[votes.items] > 1)
+    items = np.flatnonzero(votes.sizes)
     if votes.by is None:
         return Levels(disagreement(votes), None, None, None, {}, None)
     consensus = dawid_skene(votes)
     wrong = 1 - consensus.chances[votes.items, votes.said]
-    outvoted = (consensus.of_others != votes.said).astype(float)
-
-    def person(entries: Array) -> Estimate:
-        n = len(np.unique(votes.items[entries]))
-        likely, most = (wilson(misses[entries].mean() * n, n) for misses in (wrong, outvoted))
-        return _reaching(likely, most)
-
-    typical = person(np.arange(len(wrong)))
-    each = {code: person(entries) for code, entries in _entries_by_annotator(votes)}
-    if votes.counts.sum(axis=1).max() < 3:
+    outvoted, n = consensus.of_others != votes.said, len(items)
+    typical = _reaching(wilson(wrong.mean() * n, n), wilson(outvoted.mean() * n, n))
+    likely, most = _by_annotator(votes, wrong), _by_annotator(votes, outvoted)
+    each = {code: _reaching(wilson(*likely[code]), wilson(*most[code])) for code in likely}
+    if votes.sizes.max() < 3:
         return Levels(typical, None, None, None, each, None)
-    chances = consensus.chances[items]
-    team = _share(1 - chances[np.arange(len(items)), votes.plurality[items]])
+    team = _share(1 - consensus.chances[items, votes.plurality[items]])
     chosen, scored = _best(votes, wrong, seed)
     best = None
     if len(scored):
         # An expert looks wrong wherever the consensus is, so the interval reaches down by that.
-        best = _reaching(person(scored), typical)
+        best = _reaching(_reaching(_share(wrong[scored]), _share(outvoted[scored])), typical)
         best = replace(best, low=max(best.low - team.value, 0.0))
     # The weighted vote is the consensus itself, which cannot be scored against itself.
     return Levels(typical, best, _reaching(team, typical), None, each, chosen)
@@ -91,7 +85,7 @@ def disagreement(votes: Votes) -> Estimate:
     With few votes an item that mean is too low and held-out votes are too high, so the interval
     spans both.
     """
-    counts = votes.counts[votes.counts.sum(axis=1) > 1]
+    counts = votes.counts[votes.sizes > 1]
     return _reaching(_mean(minority_shares(counts)), _mean(held_out_misses(counts)))
 
 
@@ -99,25 +93,24 @@ def _best(votes: Votes, wrong: Array, seed: int) -> tuple[int | None, Array]:
     """The best annotator, and the entries of those who were best on the other folds' items."""
     if votes.by is None or votes.by.min() == votes.by.max():
         return None, np.empty(0, int)
-    by = votes.by
+    by, prior = votes.by, _PRIOR_LABELS * wrong.mean()
 
-    def choose(entries: Array) -> int:
-        labels = np.bincount(by[entries], minlength=by.max() + 1)
-        misses = np.bincount(by[entries], wrong[entries], by.max() + 1)
-        risk = (misses + _PRIOR_LABELS * wrong.mean()) / (labels + _PRIOR_LABELS)
+    def choose(counted: Array) -> int:
+        labels, misses = np.bincount(by, counted), np.bincount(by, wrong * counted)
+        risk = (misses + prior) / (labels + _PRIOR_LABELS)
         return int(np.where(labels, risk, np.inf).argmin())
 
     fold = (np.random.default_rng(seed).permutation(votes.n_items) % _FOLDS)[votes.items]
     scored = [(fold == held) & (by == choose(fold != held)) for held in range(_FOLDS)]
-    return choose(np.arange(len(by))), np.flatnonzero(np.any(scored, axis=0))
+    return choose(np.ones(len(by))), np.flatnonzero(np.any(scored, axis=0))
 
 
-def _entries_by_annotator(votes: Votes) -> list[tuple[int, Array]]:
+def _by_annotator(votes: Votes, wrong: Array) -> dict[int, tuple[float, int]]:
+    """Each one's misses and labels."""
     if votes.by is None:
-        return []
-    order = np.argsort(votes.by, kind="stable")
-    codes, starts = np.unique(votes.by[order], return_index=True)
-    return list(zip(codes.tolist(), np.split(order, starts[1:]), strict=True))
+        return {}
+    misses, labels = np.bincount(votes.by, wrong).tolist(), np.bincount(votes.by).tolist()
+    return {code: (misses[code], n) for code, n in enumerate(labels) if n}
 
 
 def _after_choice(misses: Array) -> Estimate:
@@ -129,7 +122,7 @@ def _after_choice(misses: Array) -> Estimate:
 def _by_item(votes: Votes, wrong: Array) -> Estimate:
     """A share of labels. Those of one item go wrong together, so the item is the unit."""
     misses = wrong.astype(int)
-    items = np.unique(votes.items, return_inverse=True)[1]
+    items = (np.cumsum(votes.sizes > 0) - 1)[votes.items]
     groups = items if items.max() + 1 < len(items) else None
     outcomes = Outcomes(np.zeros_like(misses), Predictions(misses), 2, groups=groups)
     return get_metric("error").estimate(outcomes) or _share(misses)

@@ -13,11 +13,15 @@ _PRIOR_LABELS = 3.0
 _MOST_OVERLOOKED = 3.0
 _MOST_ROUNDS = 100
 _SETTLED = 1e-4
+_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Votes:
-    """An entry for each label given: to which item, which class, and by whom if that is known."""
+    """An entry for each label given: to which item, which class, and by whom if that is known.
+
+    Nobody labels an item twice.
+    """
 
     items: Array
     said: Array
@@ -25,9 +29,16 @@ class Votes:
     n_items: int
     n_classes: int
 
-    def take(self, entries: Array) -> "Votes":
-        by = pick(self.by, entries)
-        return replace(self, items=self.items[entries], said=self.said[entries], by=by)
+    def take(self, is_kept: Array) -> "Votes":
+        if is_kept.all():
+            return self
+        by = pick(self.by, is_kept)
+        return replace(self, items=self.items[is_kept], said=self.said[is_kept], by=by)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many labels each item has."""
+        return np.bincount(self.items, minlength=self.n_items)
 
     @cached_property
     def counts(self) -> Array:
@@ -63,19 +74,23 @@ def dawid_skene(votes: Votes) -> Consensus:
     k = votes.n_classes
     by = np.zeros_like(votes.said) if votes.by is None else votes.by
     # Only the pairs of annotator and answer that occur get a row of likelihoods.
-    pairs, pair_of = np.unique(by * k + votes.said, return_inverse=True)
+    occurs = np.bincount(by * k + votes.said) > 0
+    pairs, pair_of = np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[by * k + votes.said]
     given = csr_array((np.ones(len(by)), (votes.items, pair_of)), (votes.n_items, len(pairs)))
-    is_voted = votes.counts.any(axis=1)
+    is_voted = votes.sizes > 0
     # Unchecked, a class that hardly anyone names, such as a typo, becomes that of all hard items.
     most = _MOST_OVERLOOKED * (votes.counts.sum(axis=0) + 1e-3) * is_voted.sum() / len(by)
     chances = softmax(np.log(votes.counts + 1e-3), axis=1)
     for _ in range(_MOST_ROUNDS):
         evidence = _log_likelihoods(given.T @ chances, pairs // k, pairs % k)
-        odds = given @ evidence + np.log(np.minimum(chances[is_voted].sum(axis=0) + 1, most))
+        odds = given @ evidence + np.log(np.minimum(is_voted @ chances + 1, most))
+        odds = np.asfortranarray(odds)  # Sums over a few classes are far quicker by column.
         before, chances = chances, softmax(odds, axis=1)
         if abs(chances - before).mean() * k < _SETTLED:
             break
-    return Consensus(chances, (odds[votes.items] - evidence[pair_of]).argmax(axis=1))
+    parts = [slice(start, start + _AT_ONCE) for start in range(0, len(by), _AT_ONCE)]
+    of_others = [(odds[votes.items[at]] - evidence[pair_of[at]]).argmax(axis=1) for at in parts]
+    return Consensus(chances, np.concatenate(of_others))
 
 
 def _log_likelihoods(tally: Array, who: Array, answer: Array) -> Array:
