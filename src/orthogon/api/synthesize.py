@@ -31,7 +31,7 @@ from orthogon.learn.synthesis.choice import chosen_change
 from orthogon.learn.synthesis.noise import Noise
 from orthogon.learn.synthesis.sounds import SoundChange
 from orthogon.learn.synthesis.span import Written
-from orthogon.learn.synthesis.writing import Order, needs_table, write_train, write_unchanged
+from orthogon.learn.synthesis.writing import Order, needs_table, taken, write_train, write_unchanged
 from orthogon.project.settings import SPLIT_FILES
 from orthogon.report.page import Page
 from orthogon.report.views.synthesize import (
@@ -138,8 +138,7 @@ def synthesize(
     given |= {"brightness": brightness, "contrast": contrast, "quality": quality}
     given |= {"jitter": jitter, "missing": missing}
     target = None if like is None else target_sample(like, dataset, is_own_dev(like, data))
-    rows = dataset.take(source)
-    change = chosen_change(rows, given, target, recordings, seed)
+    change = chosen_change(taken(dataset, source), given, target, recordings, seed)
     inputs = [data, like, noise, *map(columns.get, SPLIT_FILES)]
     paths = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
     is_parquet = any(path.suffix == ".parquet" for path in paths)
@@ -161,7 +160,7 @@ def synthesize(
             notes=_notes(dataset, real),
         )
         if isinstance(change, SoundChange):
-            made = _with_noise(made, rows, change, manifest)
+            made = _with_noise(made, dataset.take(source), change, manifest)
         (folder / RECORD).write_text(made.to_json(), "utf-8")
     return made
 

@@ -56,23 +56,28 @@ class TableChange:
 
     def apply(self, rows: Dataset, rng: Generator) -> Dataset:
         """The same rows with their cells changed, in the user's own container too."""
-        frame, n = rows.frame, len(rows)
+        columns, n = rows.frame.to_dict(), len(rows)
         for name, span in self.jitter.items():
-            cells = frame[name].cast(pl.Float64)
-            spread = np.nanstd(_floats(cells)) * rng.uniform(span.low, span.high, n)
-            frame = frame.with_columns(cells + pl.Series(spread * rng.standard_normal(n)))
+            cells = columns[name].cast(pl.Float64)
+            spread = _floats(cells).std() * rng.uniform(span.low, span.high, n)
+            columns[name] = cells + pl.Series(spread * rng.standard_normal(n))
         for name, span in self.missing.items():
             is_blank = pl.Series(rng.random(n) < rng.uniform(span.low, span.high, n))
-            frame = frame.with_columns(pl.when(~is_blank).then(frame[name]).alias(name))
-        changed = frame.select(
-            pl.col(name) for name in frame.columns if name in {*self.jitter, *self.missing}
+            columns[name] = columns[name].set(is_blank, None)
+        changed = pl.DataFrame({name: columns[name] for name in (*self.jitter, *self.missing)})
+        return replace(
+            rows, frame=pl.DataFrame(columns), native=_with_columns(rows.native, changed)
         )
-        return replace(rows, frame=frame, native=_with_columns(rows.native, changed))
 
 
 def _measurements(rows: Dataset) -> list[str]:
     numbers = [name for name, kind in rows.roles.features.items() if kind == "number"]
-    return [name for name in numbers if rows.frame[name].n_unique() >= _FEWEST_VALUES]
+    return [name for name in numbers if _is_varied(rows.frame[name])]
+
+
+def _is_varied(cells: pl.Series) -> bool:
+    """The first rows mostly show it, which spares a count of the whole column."""
+    return any(part.n_unique() >= _FEWEST_VALUES for part in (cells.head(100), cells))
 
 
 def _blankable(rows: Dataset) -> list[str]:

@@ -52,7 +52,7 @@ def write_train(
     )
     rows = np.concatenate([made, kept])
     if isinstance(change, TableChange):
-        parts = [changed(dataset.take(made), change, order.seed).frame, dataset.frame[kept]]
+        parts = [changed(taken(dataset, made), change, order.seed).frame, dataset.frame[kept]]
         table = pl.concat(parts, how="vertical_relaxed").drop(_stale(dataset))
         manifest = pl.DataFrame({"source_row": dataset.positions[rows]}).with_row_index("row")
     else:
@@ -64,6 +64,11 @@ def write_train(
         write_table(table, folder / f"train{order.suffix}")
     write_table(manifest, folder / MANIFEST)
     return manifest
+
+
+def taken(dataset: Dataset, rows: Array) -> Dataset:
+    """These rows, with no copy of the table if they are all of it."""
+    return dataset if np.array_equal(rows, np.arange(len(dataset))) else dataset.take(rows)
 
 
 def write_unchanged(rows: Dataset, path: Path) -> None:
