@@ -39,7 +39,7 @@ class Builtin:
             from sklearn.dummy import DummyClassifier
 
             estimator = DummyClassifier()
-        if "categorical_features" in estimator.get_params():
+        if encoding.ordinal and "categorical_features" in estimator.get_params():
             estimator.set_params(categorical_features=encoding.categorical or None)
         truth = rows.truth if rows.classes else (rows.truth - centre) / spread
         weights = None if rows.weights is None else rows.weights / rows.weights.mean()

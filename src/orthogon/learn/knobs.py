@@ -57,8 +57,9 @@ def _nothing(_: Settings) -> Turns:
 
 def _linear(now: Settings) -> Turns:
     for factor in (10, 100):
-        yield MORE, _times(now, factor, "C") | _times(now, 1 / factor, "alpha")
-        yield LESS, _times(now, 1 / factor, "C") | _times(now, factor, "alpha")
+        # From scikit-learn 1.10, a logistic regression has both, and takes only one.
+        yield MORE, _times(now, factor, "C") or _times(now, 1 / factor, "alpha")
+        yield LESS, _times(now, 1 / factor, "C") or _times(now, factor, "alpha")
 
 
 def _neighbours(now: Settings) -> Turns:

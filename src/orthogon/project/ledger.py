@@ -75,7 +75,9 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
             path.parent.mkdir(exist_ok=True)
             # The ledger holds some of the user's rows, so it stays out of version control.
             (path.parent / ".gitignore").write_text("*\n")
-        with closing(sqlite3.connect(path, _SECONDS_TO_WAIT, isolation_level=None)) as ledger:
+        with closing(
+            sqlite3.connect(path, timeout=_SECONDS_TO_WAIT, isolation_level=None)
+        ) as ledger:
             yield ledger
     except (sqlite3.Error, OSError) as error:
         fix = "Restore it from a backup, or move it aside to start a new one."

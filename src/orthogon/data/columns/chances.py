@@ -147,7 +147,7 @@ def most_probable(chances: Array, positive: int | None) -> Array:
         return np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
     # argmax is slow on short rows. A blank row equals no maximum, and so gets -1.
     best, ranks = np.empty(len(chances), np.intp), np.arange(chances.shape[1], 0, -1).astype("i1")
-    codes = np.append(-1, ranks - 1)
+    codes = np.append([-1], ranks - 1)
     for start in range(0, len(chances), 4096):
         block = chances[start : start + 4096].T.copy()
         first = ((block == block.max(axis=0)).view("i1") * ranks[:, None]).max(axis=0)

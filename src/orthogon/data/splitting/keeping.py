@@ -54,4 +54,4 @@ def _carried(dataset: Dataset, old: pl.DataFrame, sides: Array, where: str) -> A
 def _looked_up(cells: pl.Series, keys: pl.Series, sides: Array) -> Array:
     """The side of the first key that equals each cell. A blank equals nothing."""
     found = np.where((as_text(cells) == "").to_numpy(), -1, places(cells, keys))
-    return np.append(sides, FREE)[found]
+    return np.append(sides, [FREE])[found]
