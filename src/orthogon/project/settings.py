@@ -1,6 +1,5 @@
 """orthogon.toml: finding it, checking it, and the options that it holds."""
 
-import json
 import os
 import re
 import tomllib
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orthogon.data.roles import Columns
+from orthogon.data.text import as_utf8
 from orthogon.errors import InputError, suggestion
 
 FILE_NAME = "orthogon.toml"
@@ -47,11 +47,10 @@ def find_project() -> Project | None:
         return None
     path = root / FILE_NAME
     try:
-        content = path.read_bytes()
-        table = tomllib.loads(content.decode(json.detect_encoding(content)))
+        table = tomllib.loads(as_utf8(path.read_bytes(), str(path)).decode("utf-8-sig"))
     except (ValueError, RecursionError, OSError) as error:
         raise InputError(
-            f"{path} cannot be read: {error}. It must be whole TOML in UTF-8, with text in "
+            f"{path} cannot be read: {error}. It must be whole TOML, with text in "
             "straight quotes and / in paths."
         ) from error
     options = checked(table, str(path))

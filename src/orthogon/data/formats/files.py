@@ -11,10 +11,10 @@ from orthogon.data import limits
 from orthogon.data.formats.delimited import read_delimited
 from orthogon.data.formats.frames import from_memory
 from orthogon.data.formats.workbook import read_workbook
+from orthogon.data.text import as_utf8
 from orthogon.errors import InputError
 
 _BLOCK = 1 << 24
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_file(path: Path, sheet: str | None = None) -> tuple[pl.DataFrame, str | None]:
@@ -33,27 +33,12 @@ def read_file(path: Path, sheet: str | None = None) -> tuple[pl.DataFrame, str |
         return pl.read_parquet(data), None
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, sheet, where), ""
-    data = _as_utf8(data, where)
+    data = as_utf8(data, where)
     suffixes = set(Path(where.lower()).suffixes)
     braced = data[:_BLOCK].lstrip().startswith((b"{", b"[")) and not suffixes & {".csv", ".tsv"}
     if data[:_BLOCK].strip() and (braced or suffixes & {".json", ".jsonl", ".ndjson"}):
         return _json(data, where), None
     return read_delimited(data, where)
-
-
-def _as_utf8(data: bytes, where: str) -> bytes:
-    from charset_normalizer import from_bytes
-
-    # Judged by one letter, the first encoding that fits wins: symbols would mislead its scoring.
-    match = from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{where} holds bytes that are not text, and is neither Parquet nor xlsx. "
-            "Save it again as UTF-8."
-        )
-    return match.output()
 
 
 def _unpacked(data: bytes, where: str) -> bytes:
