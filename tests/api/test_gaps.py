@@ -87,3 +87,9 @@ def test_accuracy_mirrors_error_and_every_unknown_has_a_reason(errors):
     result = by_error.to_dict()
     unknown = {name for name, known in (result["ladder"] | result["gaps"]).items() if not known}
     assert unknown == {skipped["check"] for skipped in result["skipped"]}
+
+
+def test_a_bare_1_is_ambiguous_as_an_error_but_not_as_an_accuracy():
+    with pytest.raises(orthogon.InputError, match="1% or 100%"):
+        orthogon.gaps(train=1, dev="10%")
+    assert orthogon.gaps(train=1, dev="90%", metric="accuracy").ladder.train.value == 1

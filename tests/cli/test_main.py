@@ -67,7 +67,7 @@ def test_the_quick_commands_import_nothing_heavy(words):
 def test_every_option_has_words_in_the_help(name):
     run = getattr(sys.modules[main.__module__], name)
     options = inspect.signature(getattr(orthogon, name)).parameters.keys() - {"y", "columns"}
-    assert {option for option in options if f" {option}:" not in run.__doc__} == set()
+    assert {option for option in options if f"{option}:" not in run.__doc__.split()} == set()
 
 
 def test_a_budget_and_a_seed_suit_every_command(capsys, tmp_path):

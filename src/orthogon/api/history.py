@@ -33,13 +33,12 @@ def history() -> HistoryResult:
 
     Runs are ranked only against those with the same metric and the same dev rows and labels.
 
-    Examples:
-        >>> import contextlib, orthogon, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        ...     _ = orthogon.init()
-        ...     _ = orthogon.score({"label": [0, 1, 1], "prediction": [0, 1, 0]})
-        ...     orthogon.history().looks
-        Looks(dev=1, test=0)
+    >>> import contextlib, orthogon, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    ...     _ = orthogon.init()
+    ...     _ = orthogon.score({"label": [0, 1, 1], "prediction": [0, 1, 0]})
+    ...     orthogon.history().looks
+    Looks(dev=1, test=0)
     """
     from orthogon.project.progress import Looks, series_of
     from orthogon.project.runs import read_runs

@@ -47,11 +47,10 @@ def human(
         label: The column of labels given; where an item has one row, its true label.
         seed: Decides which items choose the best annotator and which score them.
 
-    Examples:
-        >>> votes = {"label": ["cat", "dog"], "votes_cat": [9, 3], "votes_dog": [1, 7]}
-        >>> result = human(votes)
-        >>> result.typical.value, result.team.value
-        (0.2, 0.0)
+    >>> votes = {"label": ["cat", "dog"], "votes_cat": [9, 3], "votes_dog": [1, 7]}
+    >>> result = human(votes)
+    >>> result.typical.value, result.team.value
+    (0.2, 0.0)
     """
     if annotations is None:
         raise InputError("No annotations were given. Name a table of several people's labels.")

@@ -58,11 +58,10 @@ def init(
         model: The project's model, as FILE.py:NAME.
         annotations: Several people's labels, from which human level is measured.
 
-    Examples:
-        >>> import contextlib, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        ...     init(label="churn", metric="f1").options
-        {'metric': 'f1', 'label': 'churn'}
+    >>> import contextlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    ...     init(label="churn", metric="f1").options
+    {'metric': 'f1', 'label': 'churn'}
     """
     path = Path.cwd() / FILE_NAME
     # A file that is still as `init` left it, with nothing set, holds nothing to lose.

@@ -30,7 +30,7 @@ SHARED = {
     "jobs": "How many trials run at once. 1 trains in this process.",
     "scheduler": "The address of a Dask scheduler, on whose workers the trials run.",
     "seed": "The same seed gives the same result, unless a budget cuts it short.",
-    "report": "Where to write the result as a page, or as JSON if the name ends in .json.",
+    "report": "A file to write the result to: a page if it ends in .html, JSON if in .json.",
 }
 
 
@@ -46,9 +46,9 @@ def documented(function: Callable[..., object]) -> str:
     >>> [line.split()[0] for line in documented(roll).splitlines()[3:]]
     ['sides:', 'seed:', 'report:']
     """
-    summary, _, rest = inspect.cleandoc(function.__doc__ or "").partition("\n\nArgs:\n")
-    own, gap, examples = rest.partition("\n\n")
+    text, start, examples = inspect.cleandoc(function.__doc__ or "").partition("\n\n>>>")
+    summary, _, own = text.partition("\n\nArgs:\n")
     worded = set(re.findall(r"^    (\w+):", own, re.MULTILINE))
     names = [*inspect.signature(function).parameters, "report"]
     lines = [f"    {name}: {SHARED[name]}" for name in names if name in SHARED.keys() - worded]
-    return f"{summary}\n\nArgs:\n" + "\n".join([*own.splitlines(), *lines]) + gap + examples
+    return f"{summary}\n\nArgs:\n" + "\n".join([*own.splitlines(), *lines]) + start + examples

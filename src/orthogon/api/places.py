@@ -4,10 +4,13 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from orthogon.api.options import Place
 from orthogon.data.atomic import check_place
+from orthogon.errors import InputError
 from orthogon.project.settings import PATHS
 
 _READ = (*PATHS, "logs", "keep", "like", "noise", "source", "encoder", "trials", "import_")
+_PAGES = (".html", ".htm")
 _RUN = ("model", "metric", "stage")  # FILE.py:NAME, or for `predict` a saved model's folder.
 _WRITTEN = {"report": True, "export": True, "out": False, "export_trials": False}  # Always a file?
 
@@ -24,16 +27,26 @@ def check_places(options: Mapping[str, object]) -> None:
     for name, is_file in _WRITTEN.items():
         for path in _paths(options.get(name)):
             check_place(path, [*inputs, *_read_with(path, inputs)], is_file=is_file)
+    for report in _paths(options.get("report")):
+        _check_report(Path(report), _paths(options.get("out")))
 
 
-def _paths(given: object) -> list[str | os.PathLike[str]]:
+def _check_report(report: Path, outs: list[Place]) -> None:
+    """A slip of the hand must not put a page in the place of a table or of orthogon.toml."""
+    if report.suffix.lower() not in (*_PAGES, ".json"):
+        raise InputError(f"--report is {report}. Give a name that ends in .html or .json.")
+    if any(Path(out).resolve() == report.resolve() for out in outs):
+        raise InputError(f"--report and --out are both {report}. Give each a name of its own.")
+
+
+def _paths(given: object) -> list[Place]:
     several = given if isinstance(given, list | tuple) else [given]
     return [each for each in several if isinstance(each, str | os.PathLike)]
 
 
-def _read_with(path: str | os.PathLike[str], inputs: list[str | os.PathLike[str]]) -> list[Path]:
+def _read_with(path: Place, inputs: list[Place]) -> list[Path]:
     """A file in a folder that is read may be a log, an image or part of a model, unless a page."""
     file = Path(path).expanduser().resolve()
-    if not file.is_file() or file.suffix.lower() in (".html", ".htm"):
+    if not file.is_file() or file.suffix.lower() in _PAGES:
         return []
     return [file] * any(Path(each).expanduser().resolve() in file.parents for each in inputs)

@@ -94,13 +94,12 @@ def review(
         budget: The wall-clock limit for training, where the data has no predictions.
         seed: The seed of the splits and the model, where the data has no predictions.
 
-    Examples:
-        >>> rows = {"id": [1, 2, 3, 4], "label": list("aabb"), "prediction": list("abbb")}
-        >>> import contextlib, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        ...     result = review(rows, import_={"id": [2], "tags": ["blurry"]})
-        >>> [(each.tag, each.ceiling.value) for each in result.summary.ceilings]
-        [('blurry', 0.25)]
+    >>> rows = {"id": [1, 2, 3, 4], "label": list("aabb"), "prediction": list("abbb")}
+    >>> import contextlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    ...     result = review(rows, import_={"id": [2], "tags": ["blurry"]})
+    >>> [(each.tag, each.ceiling.value) for each in result.summary.ceilings]
+    [('blurry', 0.25)]
     """
     from orthogon.data.load import load
     from orthogon.project.sheet import from_sheet

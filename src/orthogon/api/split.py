@@ -15,7 +15,7 @@ from orthogon.api.result import Result
 from orthogon.data.columns.options import checked
 from orthogon.data.dataset import Dataset
 from orthogon.data.load import load, load_tasks
-from orthogon.data.quantities import parse_rate
+from orthogon.data.quantities import parse_rate, parse_small_rate
 from orthogon.data.roles import SPLITS, Columns, Source, Split
 from orthogon.data.sources import Table, gather
 from orthogon.data.splitting.folding import lay_out_folds
@@ -127,6 +127,6 @@ def _labelled(table: Table, columns: Columns) -> list[Dataset]:
 def _needed(detect: str | float | None, disagreement: float) -> int | None:
     if detect is None:
         return None
-    if not (difference := parse_rate(detect, "--detect")):
+    if not (difference := parse_small_rate(detect, "--detect")):
         raise InputError("--detect is 0, which no number of rows can show. Give one such as 1%.")
     return rows_to_detect(difference, disagreement)

@@ -30,10 +30,17 @@ def parse_rate(written: object, option: str = "The rate") -> float:
     return rate
 
 
+def parse_small_rate(written: object, option: str) -> float:
+    """A rate for which 100% is so unlikely that a bare 1 was probably meant as 1%."""
+    if str(written).strip() == "1":
+        raise InputError(f"{option} is 1, which could mean 1% or 100%. Write 1%, 0.01 or 100%.")
+    return parse_rate(written, option)
+
+
 def parse_level(written: object, scale: Scale, option: str) -> float:
     """A value of a metric: a rate where the metric is one, else a number in its units."""
     if scale.is_rate:
-        return parse_rate(written, option)
+        return (parse_rate if scale.higher_is_better else parse_small_rate)(written, option)
     level = parse_number(str(written), option, f"0.5, in the units of {scale.name}")
     if scale.loss(level) < 0:
         raise InputError(f"{option} is {level:g}, but a perfect {scale.name} is {scale.perfect:g}.")
@@ -59,7 +66,7 @@ def parse_gain(written: object, scale: Scale, option: str = "--min-gain") -> flo
     if written is None:
         return None
     if scale.is_rate:
-        return parse_rate(written, option)
+        return parse_small_rate(written, option)
     return abs(parse_number(str(written), option, f"0.5, in the units of {scale.name}"))
 
 

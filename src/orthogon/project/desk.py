@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from orthogon.analysis.tags import Mark, TagSummary, tag_summary
+from orthogon.data.columns.cells import MISSING
 from orthogon.data.columns.labels import class_key
 from orthogon.data.dataset import Dataset
 from orthogon.errors import InputError, suggestion
@@ -121,6 +122,8 @@ def checked_mark(
     if corrected is None or not corrected.strip():
         return Mark(tidy, note.strip())
     value = label_value(dataset, corrected)
+    if value is None and corrected.strip() in MISSING:
+        return Mark(tidy, note.strip())
     if value is None:
         hint = suggestion(corrected, dataset.classes) if dataset.classes else "Write a number."
         raise InputError(f"{corrected!r} is not a label of {dataset.name}. {hint}")

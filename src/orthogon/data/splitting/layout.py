@@ -130,6 +130,8 @@ def _at_random(job: _Job, wants: Array, fixed: Array) -> Array:
 
 def _by_time(job: _Job, wants: Array, times: Array) -> Array:
     span = timeline.length_of(job.dataset, job.plan.span, "span")
+    if job.plan.span is not None and not span.size:
+        raise InputError("--span is 0, so dev and test would be empty. Give a longer one.")
     gap = timeline.length_of(job.dataset, job.plan.gap, "gap")
     pool = np.flatnonzero(job.is_target & np.isfinite(times))
     if not len(pool):
