@@ -219,3 +219,29 @@ def test_an_undeclared_patient_is_not_parted_by_the_automatic_split():
     report = orthogon.train(rows, set="learner=forest", jobs=1)
     assert report.ladder.dev.value > 0.25
     assert any("stay in one split" in note for note in report.notes)
+
+
+def test_plain_error_on_a_rare_class_asks_for_another_metric():
+    rows = {"label": [1] * 6 + [0] * 194, "prediction": [1, 0, 0, 0, 0, 0, 1] + [0] * 193}
+    assert "change-metric" in [advice.action for advice in orthogon.diagnose(rows).advice]
+    for report in (
+        orthogon.diagnose(rows, metric="f1"),
+        orthogon.diagnose(rows | {"prediction": rows["label"]}),
+    ):
+        assert "change-metric" not in [advice.action for advice in report.advice]
+
+
+def test_train_dev_in_time_spans_all_of_train():
+    generator = np.random.default_rng(0)
+    day, x = np.arange(3000), generator.normal(size=3000)
+    noise = generator.normal(size=3000) * np.where(day < 900, 0.1, 1)
+    rows = {"day": day, "x": x, "label": x + noise + 3 * (day > 2700)}
+    rows["split"] = np.where(day > 2700, "dev", "train")
+    ladder = orthogon.train(rows, time="day", set="learner=linear").ladder
+    assert ladder.train_dev.value == pytest.approx(ladder.train.value, rel=0.1)
+
+
+def test_the_screen_says_what_a_finding_means():
+    rows = table(300).drop(columns="split")
+    report = orthogon.diagnose(rows.assign(copy=rows["label"]), budget=0)
+    assert "label-leak: 'copy' alone all but settles" in repr(report)

@@ -36,12 +36,15 @@ class Reports(Result):
     """A report for each label. `reports["cat"]` is that of one."""
 
     labels: dict[str, Report]
+    out: str | None = None
 
     def __getitem__(self, label: str) -> Report:
         return self.labels[label]
 
     def page(self) -> Page:
-        return several_page(self.labels, [report.page() for report in self.labels.values()])
+        return several_page(
+            self.labels, [report.page() for report in self.labels.values()], self.out
+        )
 
 
 def for_each_label(function: Callable[P, R]) -> Callable[P, R]:
@@ -106,4 +109,4 @@ def _each(function: Callable[..., Any], options: dict[str, Any]) -> Reports | No
             reports[name] = function(rows, **options | own)
         except InputError as error:
             raise InputError(f"For the label {name!r}: {error}") from error
-    return Reports(reports)
+    return Reports(reports, None if out is None else str(out))

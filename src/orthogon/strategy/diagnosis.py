@@ -25,7 +25,7 @@ from orthogon.strategy.advice import (
 )
 from orthogon.strategy.counsel import Counsel, counsel
 from orthogon.strategy.evidence import Evidence, Tried, gather
-from orthogon.strategy.explanation import explanation, no_skill
+from orthogon.strategy.explanation import blind_metric, explanation, no_skill
 from orthogon.strategy.learning_curve import LearningCurve
 from orthogon.strategy.problem import Terms
 from orthogon.strategy.request import Request
@@ -63,7 +63,8 @@ def diagnosis_of(
     tried = counsel(evidence.remedies, dev, scale, min_gain, needless)
     rule = by_rule(ladder, reading, scale, min_gain)
     remedies = [] if audited.is_broken else _remedies(tried, rule, min_gain)
-    measurements = [tried.bigger_dev_set] if tried.bigger_dev_set else []
+    measurements = blind_metric(subject, metric, request.terms)
+    measurements += [tried.bigger_dev_set] if tried.bigger_dev_set else []
     measurements += on_measurement(ladder, reading, context)
     fix = fix_split(audited, request.terms)
     steps = fix + measurements if audited.is_broken else remedies + measurements + fix

@@ -126,7 +126,7 @@ def _caveats(experiment: Experiment, found: Standings, subject: Subject) -> Iter
         yield "No training rows were given, so the trials learned from dev, by cross-validation."
     if problem.given:
         yield "orthogon's own learners stood in for your model."
-        yield "To measure on it, give its training rows and --model."
+        yield "Trials on the model itself take its training rows, and --model."
     elif (
         not subject.is_trained_here
         and subject.baseline

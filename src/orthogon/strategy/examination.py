@@ -58,6 +58,12 @@ def examine(dataset: Dataset, metric: Metric, request: Request) -> Subject:
     if dataset.splits is None and dataset.is_target is not None:
         note = "With no split column all rows are dev, source rows too."
         subject = replace(subject, notes=(note,))
+    if dataset.splits is None and request.predictor:
+        note = (
+            "With no split column all rows are dev. If the model learned from any of them, these "
+            "scores are false: mark those rows as train."
+        )
+        subject = replace(subject, notes=(note,))
     return _with_trials(replace(subject, uncorrected=dataset), metric, request)
 
 

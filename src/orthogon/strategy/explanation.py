@@ -8,10 +8,15 @@ from orthogon.analysis.audit import Audit
 from orthogon.analysis.ladder import Reading
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Predictions
+from orthogon.stats.words import percent
 from orthogon.strategy.actions import ACTIONS
 from orthogon.strategy.advice import Advice
 from orthogon.strategy.counsel import Counsel
+from orthogon.strategy.problem import Terms
 from orthogon.strategy.subject import Subject
+
+_LITTLE = 0.5
+_RARE, _SKILL = 0.1, 0.8
 
 
 def explanation(
@@ -35,9 +40,13 @@ def explanation(
     first = advice[0]
     if verdict[0] == "cannot-tell":
         basis = " The advice rests on trials, not on the gaps." if first.gain else ""
-        return f"{reading.cannot_tell}{basis}"
+        shift = "Dev has other class shares than train. " * (first.action == "correct-prior")
+        return f"{shift}{reading.cannot_tell}{basis}"
+    gap = reading.gaps.known()[verdict[0]]
+    if first.gain and first.evidence != "rule" and first.gain.high < _LITTLE * gap.low:
+        return "A gap is not a gain: no step that was tried wins back much of it."
     if ACTIONS[first.action].aims_at == verdict[0]:
-        is_larger = first.expected > reading.gaps.known()[verdict[0]].high
+        is_larger = first.expected > gap.high
         return (
             "It gains more than the gap, so it mends some other error too." if is_larger else None
         )
@@ -77,3 +86,20 @@ def no_skill(subject: Subject, metric: Metric) -> str | None:
     return (
         f"On dev the model does no better than always answering {answer}." if is_no_better else None
     )
+
+
+def blind_metric(subject: Subject, metric: Metric, terms: Terms) -> list[Advice]:
+    """Where one class is nearly all of dev, plain error hardly sees what a model does."""
+    dev = subject.outcomes(subject.dev)
+    if not dev or metric.scale.name not in ("error", "accuracy"):
+        return []
+    shares = np.bincount(dev.truth, dev.weights)
+    others = 1 - shares.max() / (shares.sum() or 1)
+    if not 0 < others <= _RARE or metric.scale.loss(metric.value(dev)) < _SKILL * others:
+        return []
+    why = (
+        f"Always answering {subject.dataset.classes[int(shares.argmax())]!r} is wrong for only "
+        f"{percent(others)} of dev. If the rare rows matter, optimize a metric that sees them."
+    )
+    how = replace(terms, goal="").command("diagnose", "--metric f1")
+    return [Advice.of("change-metric", why, how=how)]

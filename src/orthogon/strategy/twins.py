@@ -14,7 +14,7 @@ from orthogon.strategy.designs import source_rows
 from orthogon.strategy.lab import Lab
 from orthogon.strategy.problem import Design, Fold, Option
 
-_FOLDS = 6
+_FOLDS, _PERIODS = 6, 12
 _SHARE_OF_TIME = 0.15
 _SURE = 2.6  # Standard errors: one false alarm in a hundred.
 _LEAST_EASIER = 0.15  # Twins learn from fewer rows, so dev always looks a little easier.
@@ -35,7 +35,11 @@ def train_twins(baseline: Baseline, lab: Lab) -> Twins | None:
     source = source_rows(dataset, train)
     if len(source) < 2 * _FOLDS:
         return None
-    parts = [part for part in folds(dataset, np.sort(source), _FOLDS, lab.seed) if len(part)]
+    # Folds in time are periods, and one alone would stand for a season and not for train.
+    pieces = folds(
+        dataset, np.sort(source), _FOLDS * (_PERIODS if dataset.roles.time else 1), lab.seed
+    )
+    parts = [np.sort(np.concatenate(pieces[at::_FOLDS])) for at in range(min(_FOLDS, len(pieces)))]
     room = _SHARE_OF_TIME * lab.runner.left * lab.runner.jobs
     affordable = room / lab.whole_seconds(baseline.option, problem.design)
     wanted = np.ceil(2 * len(problem.design.dev) / len(parts[0]))

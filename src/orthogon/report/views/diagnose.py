@@ -11,6 +11,7 @@ from orthogon.stats.words import count, difference, series, title
 from orthogon.strategy.actions import ACTIONS
 from orthogon.strategy.diagnosis import Diagnosis
 
+_MOST_FINDINGS = 2
 _NAMED_ROLES = ("prediction", "split", "target", "id", "group", "time", "weight")
 
 
@@ -28,6 +29,7 @@ def diagnosis_page(diagnosis: Diagnosis, data: Summary, errors: Sequence[Section
         *ladder_sections(diagnosis),
         *advice_sections(diagnosis, _gains(diagnosis)),
         _not_worth_it(diagnosis),
+        Section("Findings", _findings(diagnosis), "text"),
         Section("Read as", _brief(diagnosis, data), "text"),
         *(
             Section(section.title, section.blocks, "html")
@@ -105,15 +107,20 @@ def _reading(diagnosis: Diagnosis, data: Summary) -> str:
     return f"{label}, {features}; rows: {rows}; model: {diagnosis.model}."
 
 
+def _findings(diagnosis: Diagnosis) -> list[Block]:
+    """The first few in full, unless the verdict has quoted them."""
+    unsaid = [f for f in diagnosis.findings if f.message not in (diagnosis.explanation or "")]
+    blocks: list[Block] = [Text(f"{f.code}: {f.message}", "bad") for f in unsaid[:_MOST_FINDINGS]]
+    if rest := list(dict.fromkeys(finding.code for finding in unsaid[_MOST_FINDINGS:])):
+        blocks.append(Text(f"Also: {series(rest)}.", "bad"))
+    return blocks
+
+
 def _brief(diagnosis: Diagnosis, data: Summary) -> list[Block]:
     words = _reading(diagnosis, data)
     if data.columns.ignored:
         words += f" Not used: {listing(data.columns.ignored)}."
-    blocks: list[Block] = [Text(" ".join([words, *diagnosis.notes]), "muted")]
-    if diagnosis.findings:
-        codes = dict.fromkeys(finding.code for finding in diagnosis.findings)
-        blocks.append(Text(f"Findings: {series(list(codes))}.", "bad"))
-    return blocks
+    return [Text(" ".join([words, *diagnosis.notes]), "muted")]
 
 
 def _data(diagnosis: Diagnosis, data: Summary) -> Section:
