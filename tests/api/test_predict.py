@@ -228,3 +228,11 @@ def test_a_model_of_images_takes_one_file_and_refuses_sounds():
     Path("hum.wav").touch()
     with pytest.raises(InputError, match="holds audio files"):
         model.predict("hum.wav")
+
+
+@pytest.mark.parametrize("learner", ["linear", "boosting"])
+def test_parts_answered_in_threads_keep_their_order(table, learner, monkeypatch):
+    model = orthogon.train(table, set=f"learner={learner}", jobs=1).trained
+    whole = model.predict_proba(table)
+    monkeypatch.setattr("orthogon.learn.saved.model._ROWS_AT_ONCE", 70)
+    np.testing.assert_allclose(model.predict_proba(table), whole, atol=1e-6)

@@ -1,6 +1,7 @@
 """A trained model as its user holds it."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,14 @@ import polars as pl
 from orthogon.data.dataset import Dataset
 from orthogon.data.roles import Source
 from orthogon.errors import InputError
+from orthogon.learn.builtin import Fitted
 from orthogon.learn.encoders.learners import self_contained
 from orthogon.learn.learner import Predictor
 from orthogon.learn.saved.check import made_up
 from orthogon.learn.saved.schema import Schema
 from orthogon.stats.outcomes import Array, Predictions
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE, _MOST_THREADS = 20_000, 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +61,15 @@ class Model:
     def answer(self, rows: Dataset) -> Predictions:
         """Predictions for rows that `schema` has read, made in bounded memory."""
         parts = np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_AT_ONCE)
-        return Predictions.joined([self.predictor.predict(rows.take(part)) for part in parts])
+
+        def answered(part: Array) -> Predictions:
+            return self.predictor.predict(rows.take(part))
+
+        # Other predictors may hold a user's code, which need not be safe in threads.
+        if len(parts) == 1 or not isinstance(self.predictor, Fitted):
+            return Predictions.joined(list(map(answered, parts)))
+        with _threads() as threads:
+            return Predictions.joined(list(threads.map(answered, parts)))
 
     def _every_row(self, data: Source) -> Dataset:
         rows, table = self.schema.read(data)
@@ -69,3 +79,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.recipe['learner']}, predicting {self.schema.label!r})"
+
+
+def _threads() -> ThreadPoolExecutor:
+    """A core for each part. OpenMP's threads meet after every tree, which a busy core stalls."""
+    from joblib import cpu_count
+    from threadpoolctl import threadpool_limits
+
+    workers = min(cpu_count(), _MOST_THREADS)
+    return ThreadPoolExecutor(workers, initializer=threadpool_limits, initargs=(1, "openmp"))
