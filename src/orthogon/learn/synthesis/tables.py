@@ -85,7 +85,8 @@ def _blankable(rows: Dataset) -> list[str]:
 
 
 def _floats(cells: pl.Series) -> Array:
-    return cells.cast(pl.Float64).drop_nulls().drop_nans().to_numpy()
+    values = cells.cast(pl.Float64).to_numpy()
+    return np.asarray(values[~np.isnan(values)])
 
 
 def _extra_blanks(source: pl.Series, target: pl.Series) -> float:
