@@ -1,12 +1,12 @@
 """`human`: human level from several people's labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orthogon.analysis.human.floor import HumanFloor, floor_of
 from orthogon.analysis.human.level import HumanLevel, human_level
 from orthogon.analysis.human.truth import gold_codes, independent_of
 from orthogon.api.command import command
+from orthogon.api.options import Texts
 from orthogon.api.result import Result
 from orthogon.data.annotations import Annotations, read_annotations, read_gold
 from orthogon.data.dataset import Dataset
@@ -32,7 +32,7 @@ def human(
     *,
     gold: Source = None,
     id: str | None = None,
-    annotator: str | Sequence[str] | None = None,
+    annotator: Texts | None = None,
     label: str | None = None,
     seed: int = 0,
 ) -> HumanResult:
@@ -45,7 +45,6 @@ def human(
         id: The column that names the item. Default: 'id'.
         annotator: The column that names the annotator; or, repeated, each annotator's column.
         label: The column of labels given; where an item has one row, its true label.
-        seed: Decides which items choose the best annotator and which score them.
 
     >>> votes = {"label": ["cat", "dog"], "votes_cat": [9, 3], "votes_dog": [1, 7]}
     >>> result = human(votes)

@@ -1,12 +1,12 @@
 """`review`: a local page for tagging errors and correcting labels."""
 
-import os
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from orthogon.api.command import command, current_project
+from orthogon.api.options import Amount, Place
 from orthogon.api.result import Result
 from orthogon.data.atomic import replacing
 from orthogon.data.quantities import parse_duration
@@ -69,11 +69,11 @@ def review(
     *,
     errors: int | None = None,
     annotations: Source = None,
-    export: str | os.PathLike[str] | None = None,
+    export: Place | None = None,
     import_: Source = None,
     eyeball: int | None = None,
     port: int = 0,
-    budget: str | float | None = None,
+    budget: Amount | None = None,
     seed: int = 0,
     **columns: Unpack[Columns],
 ) -> ReviewResult:
@@ -84,7 +84,6 @@ def review(
 
     Args:
         data: Rows with predictions. Without them, the last run's are shown, or a new model's.
-        y: The labels, if `data` holds only the inputs.
         errors: How many errors to show. Default: 100.
         annotations: People's labels for these rows, to show the errors that people get right.
         export: Write the review to this sheet, and open no page.
@@ -92,7 +91,6 @@ def review(
         eyeball: Which eyeball set to show; a new number draws a fresh one. Default: the latest.
         port: The port on 127.0.0.1; 0 takes any that is free.
         budget: The wall-clock limit for training, where the data has no predictions.
-        seed: The seed of the splits and the model, where the data has no predictions.
 
     >>> rows = {"id": [1, 2, 3, 4], "label": list("aabb"), "prediction": list("abbb")}
     >>> import contextlib, tempfile
@@ -177,7 +175,7 @@ def _start_project(root: Path) -> str:
     return f"Started a project in {root} to keep the review: see {FILE_NAME} and .orthogon/."
 
 
-def _export(desk: "Desk", path: str | os.PathLike[str]) -> str:
+def _export(desk: "Desk", path: Place) -> str:
     from orthogon.data.tables import write_table
     from orthogon.project.sheet import holds_other_work, to_sheet
 

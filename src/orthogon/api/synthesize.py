@@ -19,6 +19,7 @@ from orthogon.analysis.noise_reuse import (
 from orthogon.api.command import command
 from orthogon.api.marks import with_corrections
 from orthogon.api.mismatch import with_target_splits
+from orthogon.api.options import Place
 from orthogon.api.result import Result
 from orthogon.api.synthesis_output import next_command, output_folder
 from orthogon.api.synthesis_target import is_own_dev, target_sample
@@ -80,9 +81,9 @@ def synthesize(
     data: Source = None,
     y: Source = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     like: Source = None,
-    noise: str | os.PathLike[str] | None = None,
+    noise: Place | None = None,
     snr: Written = None,
     gain: Written = None,
     shift: Written = None,
@@ -103,7 +104,6 @@ def synthesize(
 
     Args:
         data: A table, or a folder of images or audio. Without splits, all rows are changed.
-        y: The labels, if `data` holds only features.
         out: The folder to write. Dev and test, if there are any, go beside train unchanged.
         like: A sample of the target, labelled or not, to fit the settings to; or the word dev.
         noise: Audio: a folder of noise recordings. Without it, noise is generated.
@@ -120,7 +120,6 @@ def synthesize(
         copies: How many changed rows to make of each.
         originals: Write each row as it was too.
         jobs: How many processes change files. Default: one for each core.
-        seed: The same seed gives the same files.
 
     >>> table = {"size": [n / 7 for n in range(50)], "label": [0, 1] * 25}
     >>> made = synthesize(table, missing="10%", copies=2, out="more")

@@ -14,6 +14,7 @@ from orthogon.stats.outcomes import Array
 
 # The shifts and factors of SplitMix64's last step.
 _MIXING = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
+_ROWS_IN_CACHE = 1 << 18
 
 
 def describing_columns(dataset: Dataset) -> list[str]:
@@ -85,9 +86,11 @@ def hashes(frame: pl.DataFrame, start: Array | None = None) -> Array:
     >>> hashes(pl.DataFrame({"size": [3.0], "name": ["cat"]})).tolist()
     [16824964101289408909]
     """
-    found = np.ones(frame.height, np.uint64) if start is None else start
-    for cells in frame:
-        found = _mixed(found + _bits(cells))
+    found = np.ones(frame.height, np.uint64) if start is None else start.copy()
+    for first in range(0, frame.height, _ROWS_IN_CACHE):
+        part = slice(first, first + _ROWS_IN_CACHE)
+        for cells in frame[part]:
+            found[part] = _mixed(found[part] + _bits(cells))
     return found
 
 
