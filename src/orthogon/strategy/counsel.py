@@ -89,7 +89,7 @@ def _changed(best: Gain, standings: Standings, scale: Scale, stand_in: str | Non
 def _more_data(curve: LearningCurve, scale: Scale, stand_in: str | None) -> Advice:
     now, goal = curve.points[-1].rows, curve.forecasts[-1]
     gains = " and ".join(f"{difference(f.gain, scale)} at {f.rows:,} rows" for f in curve.forecasts)
-    whose = f" of {stand_in}, a stand-in for your model," if stand_in else ""
+    whose = f" of {stand_in}, as a stand-in," if stand_in else ""
     why = f"The learning curve{whose} forecasts a gain of {gains}."
     how = f"Collect and label {goal.rows - now:,} more rows like the training rows."
     return Advice.of("more-data", why, goal.gain, "forecast", how)
