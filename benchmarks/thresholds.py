@@ -8,6 +8,16 @@ import numpy as np
 import orthogon
 
 REPEATS = 300
+
+
+def own_recall(truth, said):
+    return said[truth == 1].mean()
+
+
+def own_f1(truth, said):
+    return 2 * (truth @ said) / (truth.sum() + said.sum())
+
+
 # The goal, the rows, the share of positives, and how alike the models' scores are.
 CASES = [
     ({"metric": "recall", "require": "precision>=0.8"}, 300, 0.5, 0.0),
@@ -15,6 +25,8 @@ CASES = [
     ({"metric": "precision", "require": "recall>=0.95"}, 1000, 0.3, 0.5),
     ({"metric": "recall", "require": "fpr<=0.02"}, 1000, 0.3, 0.5),
     ({"metric": "f1", "threshold": "best"}, 500, 0.2, 0.7),
+    ({"metric": own_recall, "require": "precision>=0.8", "threshold": "best"}, 300, 0.5, 0.0),
+    ({"metric": own_f1, "threshold": "best"}, 500, 0.2, 0.7),
 ]
 
 

@@ -112,6 +112,21 @@ def test_a_lucky_threshold_does_not_make_one_of_two_equal_models_a_clear_winner(
     assert sum(orthogon.compare(pair, **goal).verdict == "clear" for pair in pairs) <= 7
 
 
+def test_a_function_of_ones_own_is_as_unsure_of_a_threshold_as_the_built_in_metric():
+    def recall(truth, said):
+        return said[truth == 1].mean()
+
+    random, label = np.random.default_rng(0), np.arange(600) % 2
+    goal, ratios = {"require": "precision>=0.85", "threshold": "best"}, []
+    for _ in range(4):
+        pair = [sure_to(random, label) for _ in "ab"]
+        own, built_in = (orthogon.compare(pair, metric=m, **goal) for m in (recall, "recall"))
+        ratios.append(
+            own.ranking[1].behind.standard_error / built_in.ranking[1].behind.standard_error
+        )
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("last", [{}, {"id": 19_998}, {"id": -1}, {"label": 0}])
 def test_large_tables_are_paired_in_any_order_and_checked_in_every_row(order, last, monkeypatch):

@@ -307,6 +307,9 @@ def test_two_spark_executors_give_the_results_of_one_process(spark):
     assert_same_scores(source, frame, metric=["f1", "log-loss", "roc-auc"])
     assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # And the driver.
     assert_same_diagnosis(source.drop("user"), frame.drop("user"))
+    stamped = frame.with_columns(at=pl.from_epoch(pl.col("id")).dt.replace_time_zone("UTC"))
+    timed = orthogon.score(read(stamped, "c"), time="at").metrics["dev"]["error"]
+    assert_alike(timed, orthogon.score(stamped, time="at").metrics["dev"]["error"], within=0.005)
     found = orthogon.compare({"a": source, "b": read(other, "b")})
     assert_alike(found.ranking[1].behind, orthogon.compare(frame, other).ranking[1].behind)
     dealt, expected = (orthogon.split(x, hash=True, group="user").table for x in (source, frame))

@@ -236,3 +236,17 @@ def test_source_rows_among_those_scored_are_pointed_out():
 def test_values_in_place_of_a_column_name_get_one_short_message():
     with pytest.raises(InputError, match=r"^An option that names a column .* its name\.$"):
         orthogon.score(SIX, prediction=np.zeros(6))
+
+
+@pytest.mark.parametrize("size", [1e-20, 1.0, 1e12])
+@pytest.mark.parametrize("cells", ["1000", "1000000"], ids=["engine", "memory"])
+def test_rounding_is_no_error_at_any_size_but_a_tiny_miss_is(size, cells, monkeypatch):
+    monkeypatch.setenv("ORTHOGON_CELLS_IN_MEMORY", cells)
+    label = size * np.random.default_rng(0).normal(size=12_000)
+
+    def scores(miss):
+        table = pl.LazyFrame({"label": label, "prediction": label + miss * size})
+        return orthogon.score(table, metric=["mae", "rmse", "mape"]).metrics["all"]
+
+    assert {(e.value, e.low, e.high) for e in scores(4e-16).values()} == {(0, 0, 0)}
+    assert scores(1e-10)["mae"].value / size == pytest.approx(1e-10, rel=1e-3, abs=0)

@@ -96,7 +96,7 @@ def tag_summary(
         return TagSummary(metric.scale, error, 0, len(others), [], None)
 
     def share(flags: Array) -> Estimate:
-        return _share(flags, stands_for, pick(outcomes.groups, seen))
+        return _share(flags, stands_for, pick(outcomes.units, seen))
 
     said = predictions.values[seen]
     is_mended = _mended(dataset, said, [marks[row] for row in rows[seen]])
@@ -112,7 +112,7 @@ def tag_summary(
     is_broken = np.array([marks[row].corrected is not None for row in rows[others]], bool)
     relabelled = None
     if dataset.classes and (is_mended.any() or is_broken.any()):
-        broken = _share(is_broken, pick(outcomes.weights, others), pick(outcomes.groups, others))
+        broken = _share(is_broken, pick(outcomes.weights, others), pick(outcomes.units, others))
         relabelled = _on_right_labels(error, share(is_mended), broken)
     return TagSummary(metric.scale, error, len(seen), len(others), ceilings, relabelled)
 

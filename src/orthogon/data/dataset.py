@@ -33,6 +33,7 @@ class Dataset:
         native: The user's own pandas or Polars frame or array, with the rows of `frame`.
         notes: What was inferred or left out while loading, in sentences.
         regions: Codes from 0 of the regions that the metric is averaged over, if any.
+        times: The time column as numbers, for intervals. None if groups are their units.
         is_sample: Whether these are only some rows of a source too large for memory.
     """
 
@@ -55,6 +56,7 @@ class Dataset:
     native: Any = None
     notes: tuple[str, ...] = ()
     regions: Array | None = None
+    times: Array | None = None
     is_sample: bool = False
 
     def __len__(self) -> int:
@@ -94,6 +96,7 @@ class Dataset:
             is_target=pick(self.is_target, rows),
             groups=pick(self.groups, rows),
             regions=pick(self.regions, rows),
+            times=pick(self.times, rows),
             weights=pick(self.weights, rows),
             vectors={name: vectors[rows] for name, vectors in self.vectors.items()},
             properties=None if self.properties is None else self.properties[rows],
@@ -110,4 +113,5 @@ class Dataset:
             pick(self.weights, rows),
             pick(self.groups, rows),
             pick(self.regions, rows),
+            pick(self.times, rows),
         )

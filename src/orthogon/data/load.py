@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
+import polars as pl
 
 from orthogon.data.columns import markers
 from orthogon.data.columns.answers import Answers, read_answers
@@ -109,10 +110,17 @@ def _dataset(table: Table, roles: Roles, columns: Reading, needs_label: bool) ->
     dataset = replace(dataset, notes=tuple(notes))
     if media_columns(dataset):
         dataset = with_media(dataset)
-    group = dataset.roles.group
-    return replace(
-        dataset, groups=markers.group_codes(dataset.frame[group], where) if group else None
-    )
+    return _with_units(dataset)
+
+
+def _with_units(dataset: Dataset) -> Dataset:
+    """What makes rows depend on one another: their group, or else their time."""
+    frame, roles = dataset.frame, dataset.roles
+    if roles.group:
+        return replace(dataset, groups=markers.group_codes(frame[roles.group], dataset.name))
+    if roles.time:
+        return replace(dataset, times=frame[roles.time].to_physical().cast(pl.Float64).to_numpy())
+    return dataset
 
 
 def _with_ids_as_groups(dataset: Dataset) -> Dataset:

@@ -34,6 +34,7 @@ class Snapshot:
             "positive": seen.positive,
             "weights": seen.weights,
             "groups": seen.groups,
+            "times": seen.times,
         }
         file = BytesIO()
         present = {name: np.asarray(each) for name, each in arrays.items() if each is not None}
@@ -52,6 +53,7 @@ class Snapshot:
             int(arrays["positive"]) if "positive" in arrays else None,
             arrays.get("weights"),
             arrays.get("groups"),
+            times=arrays.get("times"),
         )
         return cls(arrays["keys"], classes, outcomes)
 

@@ -4,7 +4,7 @@ A row's effect is how far the metric would move if that row counted once more. E
 over a group and subtract between two models, so groups and pairing are written once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, nan, sqrt
 
 import numpy as np
@@ -91,33 +91,48 @@ def typical_weight(outcomes: Outcomes) -> float:
 
 
 def independent(by_row: Array, outcomes: Outcomes) -> tuple[Array, float]:
-    """Effects summed over each group, or as they are, and the effective number of those units.
+    """Effects summed over each unit, or as they are, and the effective number of units.
 
     A large group pulls the estimate toward itself and hides part of its own effect; dividing by
     the root of the share left over restores it (the CR2 correction).
     """
-    if outcomes.groups is None:
+    if outcomes.units is None:
         return by_row if outcomes.counts is None else by_row / np.sqrt(outcomes.counts), outcomes.n
-    shares = np.bincount(outcomes.groups, outcomes.weights)
+    shares = np.bincount(outcomes.units, outcomes.weights)
     present = shares > 0
     shares = shares[present] / shares.sum()
-    sums = np.bincount(outcomes.groups, by_row)[present]
+    sums = np.bincount(outcomes.units, by_row)[present]
     return sums / np.sqrt(np.maximum(1 - shares, 1e-12)), float(1 / (shares @ shares))
+
+
+def timed_if_it_matters(effects: Effects, outcomes: Outcomes) -> Outcomes:
+    """The outcomes, without their times unless blocks of time vary more than their rows explain.
+
+    So few blocks cost width, and show a variance only roughly. The bar is one standard error of it.
+    """
+    if outcomes.units is outcomes.groups:
+        return outcomes
+    timeless, by_row = replace(outcomes, times=None), effects.by_row
+    (sums, units), (plain, _) = independent(by_row, outcomes), independent(by_row, timeless)
+    return outcomes if sums @ sums > (1 + sqrt(2 / units)) * (plain @ plain) else timeless
 
 
 def spread_of(effects: Effects, outcomes: Outcomes) -> Spread | None:
     """The spread of a metric, or None where one row or one group cannot show any."""
+    outcomes = timed_if_it_matters(effects, outcomes)
     each = outcomes.per_row(effects.each)
     squares = effects.each * each
     masses = squares if effects.counts is None else squares * effects.counts
     variance, n = float(masses.sum()), outcomes.n
-    if outcomes.groups is None:
+    if outcomes.units is None:
         third = float(masses @ each)
         return Spread(variance * n / (n - 1), third, n - 1, effects.step) if n > 1 else None
     sums, units = independent(effects.by_row, outcomes)
     if len(sums) < 2:
         return None
     grouped, step = float(sums @ sums), effects.step
-    # The design effect. With no mistakes seen, a whole group is taken to fail at once.
-    clustering = (grouped + n / units * step**2) / (variance + step**2) if step else 1.0
+    # The design effect. With no mistakes seen, a whole group is taken to fail at once, but not a
+    # block of time, which is far longer than a run of mistakes.
+    at_once = n / units if outcomes.units is outcomes.groups else 1.0
+    clustering = (grouped + at_once * step**2) / (variance + step**2) if step else 1.0
     return Spread(grouped, float(sums**2 @ sums), units - 1, step * max(clustering, 1.0))

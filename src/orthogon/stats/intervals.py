@@ -2,7 +2,7 @@
 
 from math import exp, isfinite, sqrt
 
-from orthogon.stats.effects import Effects, Spread, spread_of
+from orthogon.stats.effects import Effects, Spread, spread_of, timed_if_it_matters
 from orthogon.stats.estimate import Z95, Estimate
 from orthogon.stats.outcomes import Outcomes
 from orthogon.stats.scale import Scale
@@ -25,6 +25,7 @@ def wilson(k: float, n: int) -> Estimate:
 
 def interval(effects: Effects, outcomes: Outcomes, scale: Scale) -> Estimate:
     """A metric's interval. One row or one group leaves it as wide as the metric's range."""
+    outcomes = timed_if_it_matters(effects, outcomes)
     value, ceiling, n = effects.value, effects.ceiling, outcomes.n
     share = wilson(value / ceiling * effects.trials, effects.trials).scaled(ceiling)
     if effects.trials and _rows_are_alike(outcomes):
@@ -76,7 +77,7 @@ def _stretch(tail: float) -> float:
 
 def _rows_are_alike(outcomes: Outcomes) -> bool:
     weights = None if outcomes.weights is None else outcomes.per_row(outcomes.weights)
-    return outcomes.groups is None and (weights is None or weights.min() == weights.max())
+    return outcomes.units is None and (weights is None or weights.min() == weights.max())
 
 
 def reach(spread: Spread, slope: float, stretch: float = 0.0) -> float:

@@ -11,6 +11,9 @@ from orthogon.stats.estimate import Z95
 from orthogon.stats.metric import SumMetric, probabilities_of
 from orthogon.stats.outcomes import Array, Outcomes
 
+# An error below this share of the truth is what some hundreds of float operations leave behind.
+ROUNDING = 1e-13
+
 
 def mean_effects(
     values: Array, outcomes: Outcomes, mistake: float = 0.0, ceiling: float = inf
@@ -21,6 +24,13 @@ def mean_effects(
     mean = float(values.sum() if weights is None else values @ weights) / total
     each = (values - mean) * ((1.0 if weights is None else weights) / total)
     return Effects(mean, each, step=mistake * weight / (total + Z95**2 * weight), ceiling=ceiling)
+
+
+def _misses(outcomes: Outcomes) -> Array:
+    """The absolute errors. A model that misses by no more than rounding anywhere is exact."""
+    errors = np.abs(np.subtract(outcomes.truth, outcomes.predictions.values, dtype=float))
+    is_exact = errors.max(initial=0) <= ROUNDING * np.abs(outcomes.truth).max(initial=0)
+    return np.zeros_like(errors) if is_exact else np.asarray(errors)
 
 
 class _OfProbabilities(SumMetric):
@@ -116,8 +126,7 @@ class Distance(SumMetric):
     def row_losses(self, outcomes: Outcomes) -> Array:
         if outcomes.losses is not None:
             return outcomes.losses
-        errors = np.subtract(outcomes.truth, outcomes.predictions.values, dtype=float)
-        return np.asarray(np.abs(errors) ** self.power)
+        return np.asarray(_misses(outcomes) ** self.power)
 
     def _effects(self, outcomes: Outcomes) -> Effects:
         mean = mean_effects(self.row_losses(outcomes), outcomes)
@@ -132,9 +141,7 @@ class Percentage(SumMetric):
     def row_losses(self, outcomes: Outcomes) -> Array:
         if outcomes.losses is not None:
             return outcomes.losses
-        return np.asarray(
-            np.abs(1 - outcomes.predictions.values / np.where(outcomes.truth, outcomes.truth, nan))
-        )
+        return np.asarray(_misses(outcomes) / np.where(outcomes.truth, np.abs(outcomes.truth), nan))
 
     def _effects(self, outcomes: Outcomes) -> Effects:
         return mean_effects(self.row_losses(outcomes), outcomes)

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from orthogon.stats.blocks import blocks
 
 Array: TypeAlias = NDArray[Any]
 
@@ -44,6 +47,7 @@ class Outcomes:
     """Everything that a metric reads. Classes are codes from 0; regression has no classes.
 
     Attributes:
+        times: Numbers that order the rows, if neighbours in time may err together.
         counts: For a tally, the number of like rows that each entry stands for. Its weight is
             then that of all those rows together.
         losses: For a tally, each entry's loss under the metric that it was made for.
@@ -56,6 +60,7 @@ class Outcomes:
     weights: Array | None = None
     groups: Array | None = None
     regions: Array | None = None
+    times: Array | None = None
     counts: Array | None = None
     losses: Array | None = None
 
@@ -66,6 +71,12 @@ class Outcomes:
     def n(self) -> int:
         """The rows that the entries stand for."""
         return len(self) if self.counts is None else round(float(self.counts.sum()))
+
+    @cached_property
+    def units(self) -> Array | None:
+        """The codes of what is independent: blocks of time or groups. None if the rows are."""
+        found = None if self.times is None else blocks(self.times, self.counts)
+        return self.groups if found is None else found
 
     def per_row(self, totals: Array) -> Array:
         """One row's part in each entry's total."""
@@ -79,6 +90,7 @@ class Outcomes:
             weights=pick(self.weights, rows),
             groups=pick(self.groups, rows),
             regions=pick(self.regions, rows),
+            times=pick(self.times, rows),
             counts=pick(self.counts, rows),
             losses=pick(self.losses, rows),
         )

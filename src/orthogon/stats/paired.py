@@ -31,7 +31,7 @@ def p_value(metric: Metric, first: Outcomes, second: Outcomes, lead: Estimate) -
     It is McNemar's exact test where each row is right or wrong and counts alike, and otherwise
     read from the lead's paired interval, so that the two agree.
     """
-    is_plain = first.groups is None and (
+    is_plain = first.units is None and (
         first.weights is None or (first.per_row(first.weights) == 1).all()
     )
     if (

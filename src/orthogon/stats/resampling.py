@@ -18,7 +18,7 @@ _PROBED_CLASSES = 5
 
 @dataclass(frozen=True)
 class Resampled(Metric):
-    """Any function of outcomes. It is bootstrapped, by whole groups where there are groups."""
+    """Any function of outcomes. It is bootstrapped, by whole groups or blocks of time."""
 
     function: Callable[[Outcomes], float]
     reads_probabilities: bool = False
@@ -62,7 +62,7 @@ class Resampled(Metric):
 
     def draws(self, models: Sequence[Outcomes], seed: int = 0) -> Array:
         random, n = np.random.default_rng(seed), len(models[0])
-        groups = models[0].groups
+        groups = models[0].units
         units = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
         n_units = units.max() + 1
         values = np.empty((_REPLICATES, len(models)))

@@ -101,6 +101,13 @@ def _lost_slices(
         return gain(metric, winner.take(rows), second.take(rows), seed)
 
     losses, weights = metric.row_losses(winner) - metric.row_losses(second), winner.weights
-    search = partial(find_slices, weights=weights, groups=winner.groups, seed=seed, measure=behind)
+    search = partial(
+        find_slices,
+        weights=weights,
+        groups=winner.groups,
+        times=winner.times,
+        seed=seed,
+        measure=behind,
+    )
     found = [each for columns in searches for each in search(pl.DataFrame(columns), losses)]
     return [each for each in found if each.error.low > 0]

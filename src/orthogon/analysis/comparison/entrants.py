@@ -84,7 +84,7 @@ def entered(contest: Contest, models: Mapping[str, Dataset], asked: Asked) -> En
 def _is_traded(goal: Metric, limits: Sequence[Limit]) -> bool:
     """Whether a threshold trades the goal against a limit, so that no given one is fair to all.
 
-    A user's function cannot say how much luck a limit lends, so there it has to be asked for.
+    That takes thousands of calls of a user's function, so there it has to be asked for.
     """
     moved = [limit.metric for limit in limits if limit.metric and limit.moves_with_threshold]
     is_built_in = all(isinstance(metric, SumMetric) for metric in (goal, *moved))

@@ -64,6 +64,7 @@ def stacked_labels(tasks: Sequence[Dataset]) -> Dataset:
         predictions=Predictions.joined(answers),
         splits=_joined([task.splits for task in tasks]),
         groups=positions if groups is None else groups.fill_null(0).to_numpy().astype(np.intp),
+        times=_joined([task.times for task in tasks]),
         weights=_joined([task.weights for task in tasks]),
         regions=np.repeat(np.arange(len(tasks)), [len(task) for task in tasks]),
         notes=tuple(f"{task.roles.label}: {note}" for task in tasks for note in task.notes),

@@ -51,7 +51,7 @@ def own_outcomes(dataset: Dataset, rows: Array, metrics: Iterable[Metric | None]
     if said is None or not predicted.any():
         raise InputError(f"No row of {dataset.name} has both a label and a prediction. Add them.")
     if len(rows) == len(dataset) and predicted.all():  # Copying would cost more than scoring.
-        given = dataset.weights, dataset.groups, dataset.regions
+        given = dataset.weights, dataset.groups, dataset.regions, dataset.times
         outcomes = Outcomes(dataset.truth, said, len(dataset.classes), dataset.positive, *given)
     else:
         rows = rows[predicted[rows]]

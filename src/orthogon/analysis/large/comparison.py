@@ -83,7 +83,7 @@ def _sides(censuses: Mapping[str, Census], split: str, by: str | None) -> Iterat
         key = nw.col(name).cast(nw.Int64) if are_whole else as_key(frame, name)
         own = [n for n in frame.columns if n in (TRUTH, SAID, WEIGHT) or n.startswith(CHANCE)]
         group = census.dataset.roles.group
-        shared = {SPLIT, TARGET, by, group, group and ROW}
+        shared = {SPLIT, TARGET, by, group, group and ROW, census.dataset.roles.time}
         own += [] if suffix else [n for n in frame.columns if n in shared]
         yield frame.select(key.alias(KEY), *(nw.col(n).alias(n + suffix) for n in own))
 

@@ -10,6 +10,7 @@ import polars as pl
 from orthogon.analysis.mismatch.bins import Binned
 from orthogon.analysis.slices.columns import readable_columns
 from orthogon.data.dataset import Dataset
+from orthogon.stats.blocks import MOST_BLOCKS, blocks
 from orthogon.stats.effects import Effects, spread_of
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.metric import SumMetric
@@ -57,7 +58,7 @@ class Sides:
         is_target = everything >= len(source)
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         shares = shares_of(weights * ~is_target), shares_of(weights * is_target)
-        outcomes = rows.outcomes(everything, rows.predictions)
+        outcomes = _timed_apart(rows.outcomes(everything, rows.predictions), is_target)
         return cls(rows, outcomes, metric, *shares, bool(has_label(rows).all()), seed)
 
     @cached_property
@@ -128,6 +129,17 @@ class Sides:
         """Values less the mean of their own side."""
         means = np.where(self.is_target, values @ self.target, values @ self.source)
         return np.asarray(values - means)
+
+
+def _timed_apart(outcomes: Outcomes, is_target: Array) -> Outcomes:
+    """Each side with blocks of time of its own, or a small side could fall into a single one."""
+    if outcomes.times is None:
+        return outcomes
+    groups = np.arange(len(outcomes)) + 2 * MOST_BLOCKS
+    for side in (0, 1):
+        if (own := blocks(outcomes.times[is_target == side])) is not None:
+            groups[is_target == side] = 2 * own + side
+    return replace(outcomes, groups=groups, times=None)
 
 
 def shares_of(weights: Array) -> Array:

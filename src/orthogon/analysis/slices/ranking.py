@@ -12,7 +12,7 @@ from orthogon.analysis.slices.axes import Condition
 from orthogon.analysis.slices.discovery import discover
 from orthogon.analysis.slices.repeats import Discovery
 from orthogon.analysis.slices.surprise import flattery
-from orthogon.stats.effects import spread_of
+from orthogon.stats.effects import spread_of, timed_if_it_matters
 from orthogon.stats.estimate import Z95, Estimate
 from orthogon.stats.intervals import difference
 from orthogon.stats.losses import mean_effects
@@ -57,6 +57,7 @@ def find_slices(
     *,
     weights: Array | None = None,
     groups: Array | None = None,
+    times: Array | None = None,
     seed: int = 0,
     measure: Measure | None = None,
 ) -> list[Slice]:
@@ -71,12 +72,15 @@ def find_slices(
     if not frame.width:
         return []
     losses = np.asarray(losses, float)
-    plain = Outcomes(losses, Predictions(losses), weights=weights, groups=groups)
+    plain = Outcomes(losses, Predictions(losses), weights=weights, groups=groups, times=times)
     measure = measure or (lambda rows: _mean(plain.take(rows)))
     counts = np.isfinite(losses) if weights is None else np.isfinite(losses) & (weights > 0)
     rows = np.flatnonzero(counts)
     counted = plain.take(rows)
-    found = discover(frame if counts.all() else frame[rows], counted.truth, counted.groups, seed)
+    frame = frame if counts.all() else frame[rows]
+    found = discover(frame, counted.truth, counted.groups, seed)
+    if found and times is not None and _still_goes_by_time(counted, times[rows], found):
+        found = discover(frame, counted.truth, counted.units, seed)
     overall = measure(rows) if found else None
     if overall is None:
         return []
@@ -86,6 +90,19 @@ def find_slices(
         for each in found
     ]
     return sorted(filter(None, described), key=lambda each: -each.ceiling.value)
+
+
+def _still_goes_by_time(losses: Outcomes, times: Array, found: list[Discovery]) -> bool:
+    """Whether neighbours err together even within the slices and within the rest.
+
+    A period that is simply worse would otherwise count as evidence against itself.
+    """
+    cells = np.argmax([*(each.inside for each in found), np.ones(len(losses), bool)], axis=0)
+    left = losses.truth - np.bincount(cells, losses.truth)[cells] / np.bincount(cells)[cells]
+    in_order = left[np.argsort(times, kind="stable")]
+    alike = in_order[1:] * in_order[:-1]
+    has_runs = bool(alike.sum() > Z95 * np.linalg.norm(alike))
+    return has_runs or timed_if_it_matters(mean_effects(left, losses), losses).times is not None
 
 
 def _mean(outcomes: Outcomes) -> Estimate:

@@ -62,6 +62,7 @@ def weak_spots(
         losses,
         weights=outcomes.weights,
         groups=outcomes.groups,
+        times=outcomes.times,
         seed=seed,
         measure=lambda members: metric.estimate(outcomes.take(members)),
     )

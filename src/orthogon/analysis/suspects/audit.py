@@ -63,7 +63,7 @@ def _outcomes(dataset: Dataset, rows: Array, said: Predictions) -> Outcomes:
     if len(rows) < len(dataset):
         return dataset.outcomes(rows, said)
     given = dataset.positive, dataset.weights, dataset.groups
-    return Outcomes(dataset.truth, said, len(dataset.classes), *given)
+    return Outcomes(dataset.truth, said, len(dataset.classes), *given, times=dataset.times)
 
 
 def _doubts(dataset: Dataset, rows: Array, said: Predictions) -> Doubts | Skipped:

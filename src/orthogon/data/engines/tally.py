@@ -12,9 +12,20 @@ from orthogon.data.dataset import Dataset
 from orthogon.data.engines.census import CHANCE, SAID, SPLIT, TARGET, TRUTH, WEIGHT, own_chance
 from orthogon.data.engines.hashing import HASH, as_key, hashed
 from orthogon.data.engines.native import ROW, Lazy, added, fetched
+from orthogon.data.roles import SPLITS
 from orthogon.errors import InputError
 from orthogon.stats.agreement import Agreement
-from orthogon.stats.losses import Brier, Cost, Distance, Explained, LogLoss, Percentage, TopK
+from orthogon.stats.blocks import MOST_BLOCKS
+from orthogon.stats.losses import (
+    ROUNDING,
+    Brier,
+    Cost,
+    Distance,
+    Explained,
+    LogLoss,
+    Percentage,
+    TopK,
+)
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Array, Outcomes, Predictions
 from orthogon.stats.ranking import AveragePrecision, RocAuc
@@ -50,6 +61,10 @@ def tally(
     Each model's answers are in the columns with one of the `suffixes`.
     """
     metric, extra, roles = metric.pooled, extra or {}, dataset.roles
+    if roles.time and not roles.group:
+        if not all(_is_ordered(frame, roles.time) for frame in frames):
+            return None
+        extra = {**extra, "period": _period(dataset, roles.time)}
     plan = _plan(metric, dataset, suffixes, len(extra) + bool(roles.group) + bool(roles.weight))
     if plan is None:
         return None
@@ -81,12 +96,13 @@ def _plan(
         return {TRUTH: truth} | {f"k{m}": score for m, score in enumerate(scores)}, []
     if not isinstance(metric, Distance | Percentage | LogLoss | Brier | TopK):
         return None
-    losses = [_loss(metric, len(dataset.classes), suffix) for suffix in suffixes]
+    losses = [_loss(metric, dataset, suffix) for suffix in suffixes]
     if isinstance(metric, TopK):
         return {f"k{m}": loss for m, loss in enumerate(losses)}, losses
     # The sums make the mean and variance exact. The bins keep the median and the skew.
     keys = {"size": _bin(nw.sum_horizontal(*losses), 1 if _has_many_groups(dataset) else 8)}
-    if len(losses) == 2 and not dataset.roles.group:
+    has_units = dataset.roles.group or dataset.roles.time
+    if len(losses) == 2 and not has_units:
         keys["lead"] = _bin((losses[0] - losses[1]).abs(), 1) * 2 + (losses[0] > losses[1]).cast(
             nw.Int64
         )
@@ -95,17 +111,19 @@ def _plan(
     if isinstance(metric, Explained):
         centred = truth - float(np.nanmedian(dataset.truth))
         far = _bin(centred.abs(), 8) * 2 + (centred > 0).cast(nw.Int64)
-        return keys | ({} if dataset.roles.group else {"far": far}), [*losses, centred]
+        return keys | ({} if has_units else {"far": far}), [*losses, centred]
     return keys, losses
 
 
-def _loss(metric: Metric, n_classes: int, suffix: str) -> nw.Expr:
-    truth = nw.col(TRUTH)
-    if isinstance(metric, Distance):
+def _loss(metric: Metric, dataset: Dataset, suffix: str) -> nw.Expr:
+    truth, n_classes = nw.col(TRUTH), len(dataset.classes)
+    if isinstance(metric, Distance | Percentage):
         miss = (truth - nw.col(SAID + suffix)).abs()
+        size = truth.abs() + float(np.nanmedian(np.abs(dataset.truth)))
+        miss = nw.when(miss <= size * ROUNDING).then(0.0).otherwise(miss)
+        if isinstance(metric, Percentage):
+            return miss / nw.when(truth != 0).then(truth.abs())
         return miss if metric.power == 1 else miss * miss
-    if isinstance(metric, Percentage):
-        return (truth - nw.col(SAID + suffix)).abs() / nw.when(truth != 0).then(truth.abs())
     chances = [nw.col(f"{CHANCE}{code}{suffix}") for code in range(n_classes)]
     own = own_chance(n_classes, suffix)
     if isinstance(metric, LogLoss):
@@ -129,6 +147,20 @@ def _score_bin(dataset: Dataset, suffix: str, bins: int) -> nw.Expr:
     chance = nw.col(f"{CHANCE}{dataset.positive}{suffix}").clip(1e-300, 1 - _TINY)
     odds: nw.Expr = ((chance / (1 - chance)).log() - centre) / ((high - low) / 2 or 1.0)
     return (odds / (odds.abs() + 1) * bins).floor().cast(nw.Int64)
+
+
+def _is_ordered(frame: Lazy, name: str) -> bool:
+    """Whether the engine can put a column's times in order, which it cannot if they are text."""
+    kind = frame.collect_schema().get(name)
+    return kind is not None and (kind.is_numeric() or kind in (nw.Date, nw.Datetime))
+
+
+def _period(dataset: Dataset, name: str) -> nw.Expr:
+    """How many cuts in time lie before each row. They part each split's sample into blocks."""
+    splits = (dataset.frame[name][dataset.rows(split)].drop_nulls().sort() for split in SPLITS)
+    cuts = {cut for own in splits for cut in own.gather_every(len(own) // MOST_BLOCKS + 1)}
+    passed = [(nw.col(name) >= cut).cast(nw.Int16) for cut in sorted(cuts)]
+    return added(passed).fill_null(-1) if passed else nw.lit(0)
 
 
 def _has_many_groups(dataset: Dataset) -> bool:
@@ -179,6 +211,7 @@ def _entries(cells: pl.DataFrame, dataset: Dataset, metric: Metric, models: int,
         weights=cells[WEIGHT].to_numpy() / copies,
         groups=_codes(cells, "unit", "alone") if "unit" in cells else None,
         regions=_codes(cells, REGION) if REGION in cells else None,
+        times=cells["period"].to_numpy() if "period" in cells else None,
         counts=cells["count"].to_numpy() / copies,
     )
     if points is not None:

@@ -114,8 +114,13 @@ def _relative_losses(answered: Sequence[Dataset]) -> Outcomes:
         losses.append(metric.row_losses(outcomes) / (metric.row_losses(plain) @ weights[-1] or 1))
     groups = [task.positions if task.groups is None else task.groups for task in answered]
     loss = np.concatenate(losses)
+    times = [task.times for task in answered if task.times is not None]
     return Outcomes(
-        0 * loss, Predictions(loss), weights=np.concatenate(weights), groups=np.concatenate(groups)
+        0 * loss,
+        Predictions(loss),
+        weights=np.concatenate(weights),
+        groups=np.concatenate(groups),
+        times=np.concatenate(times) if times else None,
     )
 
 
