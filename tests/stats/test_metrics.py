@@ -190,3 +190,16 @@ def test_heavy_libraries_stay_unloaded():
         "assert not {'scipy', 'sklearn'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_class_that_is_never_predicted_lowers_mean_precision():
+    truth, said = np.array([0, 1, 2] * 10), np.array([0, 1, 1] * 10)
+    found = get_metric("precision").estimate(Outcomes(truth, Predictions(said), 3))
+    assert found.value == sk.precision_score(truth, said, average="macro", zero_division=0)
+
+
+def test_a_perfect_macro_f1_is_about_as_unsure_as_a_perfect_accuracy():
+    truth = np.array([0, 1] * 10)
+    perfect = Outcomes(truth, Predictions(truth), 2, 1)
+    lows = [get_metric(name).estimate(perfect).low for name in ("f1-macro", "accuracy")]
+    assert lows[0] == pytest.approx(lows[1], abs=0.04)

@@ -19,8 +19,7 @@ Average: TypeAlias = Literal["macro", "micro", "weighted"]
 class Ratio(SumMetric):
     """A ratio of confusion counts, for the positive class or averaged over classes.
 
-    With no `average` and no positive class it is the macro average. Classes where the ratio is
-    undefined are left out of an average.
+    With no `average` and no positive class it is the macro average.
     """
 
     above: Terms
@@ -40,7 +39,7 @@ class Ratio(SumMetric):
         sides = {None: [sums], "micro": [sums + sums[::-1]]}.get(self.average, [sums, sums[::-1]])
         above, below = (np.array(terms) @ np.stack(sides) for terms in (self.above, self.below))
         sizes = np.stack([side[0] + side[2] for side in sides]) if self.average == "weighted" else 1
-        shares = (below > 0) * sizes
+        shares = np.stack([self._counted(side, len(sides) > 1) for side in sides]) * sizes
         with np.errstate(invalid="ignore"):
             return np.asarray(np.nansum(shares * above / below, axis=0) / shares.sum(axis=0))
 
@@ -51,7 +50,8 @@ class Ratio(SumMetric):
             sums = sums.sum(axis=1, keepdims=True)
         above, below = np.array(self.above), np.array(self.below)
         totals = below @ sums
-        sizes = self._shares(sums, outcomes) * (totals > 0)
+        sizes = self._shares(sums, outcomes)
+        sizes = sizes * self._counted(sums, np.count_nonzero(sizes) > 1)
         if not sizes.any():
             return UNDEFINED
         shares, totals = sizes / sizes.sum(), np.where(totals > 0, totals, np.inf)
@@ -82,11 +82,22 @@ class Ratio(SumMetric):
             bias=bias,
         )
 
+    def _counted(self, sums: Array, is_mean: bool) -> Array:
+        """The classes whose ratio is defined; in a mean of precisions, also those that have rows.
+
+        Left out, a class that the model never predicts would raise the mean.
+        """
+        is_precision = not any(self.below[2:])
+        has_rows = sums[0] + sums[2] > 0
+        return np.asarray((np.array(self.below) @ sums > 0) | (has_rows & is_precision & is_mean))
+
     def _step(self, shares: Array, totals: Array) -> float:
         """The most that one mistake moves the value, damped in a small class as Wilson's is."""
         if self.average == "micro":
             return float(1 / (totals[0] / max(self.below) + Z95**2))
-        return float((shares * max(self.below[1:3]) / (totals + Z95**2 * max(self.below))).max())
+        # In a mean over classes, one mistake is a false alarm of one and a miss of another.
+        terms = (sum if np.count_nonzero(shares) > 1 else max)(self.below[1:3])
+        return float((shares * terms / (totals + Z95**2 * max(self.below))).max())
 
     def _shares(self, sums: Array, outcomes: Outcomes) -> Array:
         """How much each class counts in the average."""
