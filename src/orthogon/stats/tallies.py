@@ -51,7 +51,7 @@ class Ratio(SumMetric):
         above, below = np.array(self.above), np.array(self.below)
         totals = below @ sums
         sizes = self._shares(sums, outcomes)
-        sizes = sizes * self._counted(sums, np.count_nonzero(sizes) > 1)
+        sizes = sizes * self._counted(sums, bool(np.count_nonzero(sizes) > 1))
         if not sizes.any():
             return UNDEFINED
         shares, totals = sizes / sizes.sum(), np.where(totals > 0, totals, np.inf)
