@@ -30,6 +30,7 @@ SAVED = {
     "subtotals named last": f"{HEAD}{EAST}-,Total East,3.5,1\n{WEST}-,Total West,12,2\n",
     "mean": f"{TEXT}Average,all,3.875,0.75\n",
     "total above many blank rows": f"{TEXT}Total,,,\n" + ",,,\n" * 40,
+    "a title as wide as the table": f"Sales,as of,2024-01-31,draft\n\n{TEXT}",
     "footnotes": TEXT + "1) Estimated by the office,,,\n" * 20,
 }
 
@@ -61,6 +62,8 @@ def test_what_could_be_data_is_refused(text, message):
         "id,film,n\n1,Up,8\n2,Heat,7\n3,Total Recall,6\n",
         "claim,repair\ndent,5\nglass,3\ntotal loss,\ndent,4\ntotal loss,\n",
         "text,label\nso very good,1\n#1 in my book,\nnot good,0\nnever seen the like,\n",
+        "text,note,label\nfine,a,yes\npoor,b,no\nnot worth the total,,no\n",
+        "text\ngood\nslow; dear\nfine\nbad\nlate; cold\nnice\n",
         "kind,x\na,ask\nb,1\na,2\nb,3\n",
     ],
 )

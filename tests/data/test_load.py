@@ -276,3 +276,35 @@ def test_public_numbers_agree_with_pandas(shared, name):
     ours = load(shared / name, label=theirs.columns[-1]).frame
     numbers = theirs.select_dtypes("number")
     np.testing.assert_allclose(ours[list(numbers)].to_numpy(), numbers.to_numpy())
+
+
+@pytest.mark.parametrize("index", [[7, 2, 9, 4], ["p", "q", "r", "s"]])
+def test_a_saved_index_is_no_feature_whatever_it_holds(index):
+    pd.DataFrame(BASE, index=index).to_csv("a.csv")
+    assert load("a.csv").roles.features == {"x": "number"}
+
+
+def test_codes_listed_with_a_comma_are_not_fractions():
+    pl.DataFrame({"x": range(9), "label": ["1", "2", "1,2"] * 3}).write_csv("a.csv")
+    assert load("a.csv").classes == ("1", "1,2", "2")
+
+
+@pytest.mark.parametrize(
+    ("names", "n_groups"), [(["p1", "p1", "NA", "NA"], 3), (["EU", "EU", "NA", "NA"], 2)]
+)
+def test_rows_whose_group_is_missing_are_not_one_group(names, n_groups):
+    assert len(set(load({**BASE, "who": names}, group="who").groups)) == n_groups
+
+
+@pytest.mark.parametrize("times", ["11.2020 12.2020 01.2021", "12312020 01312021 02282021"])
+def test_times_with_the_year_last_are_not_sorted_as_numbers(times):
+    pl.DataFrame({"when": times.split(), "label": list("aba")}).write_csv("a.csv")
+    with pytest.raises(InputError, match="year last"):
+        load("a.csv", time="when")
+
+
+@pytest.mark.parametrize(
+    "times", [[2019, 2020, 2021], [41950, 42000, 42050], [20201231, 20210131, 20210228]]
+)
+def test_years_and_day_numbers_order_the_rows(times):
+    assert load({"when": times, "label": list("aba")}, time="when").times.tolist() == times

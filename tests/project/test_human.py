@@ -188,3 +188,20 @@ def test_any_small_ragged_table_gives_ordered_intervals_or_a_clear_error(seed):
     for level in filter(None, [found.typical, found.best, found.team, found.bayes, found.floor]):
         assert 0 <= level.low <= level.value <= level.high <= 1
     assert "Human level is" in repr(found)
+
+
+@pytest.mark.parametrize("skipped", [0.05, 0.3, 0.6])
+def test_na_where_someone_gave_no_label_reads_as_a_blank(skipped):
+    said = np.array(["cat", "dog", "fox"], dtype=object)[crowd([0.1] * 4, n=300)[1]]
+    is_skipped = np.random.default_rng(1).random(said.shape) < skipped
+    found, blank = (
+        orthogon.human({f"p{at}": list(one) for at, one in enumerate(table.T)})
+        for table in (np.where(is_skipped, "NA", said), np.where(is_skipped, None, said))
+    )
+    assert (found.typical, found.labels) == (blank.typical, blank.labels)
+    assert "'NA' is read as no label" in " ".join(found.notes)
+
+
+def test_a_class_called_na_survives_among_annotations():
+    said = np.array(["EU", "NA", "SA"])[crowd([0.2] * 3, n=100)[1]]
+    assert orthogon.human({f"p{at}": one for at, one in enumerate(said.T)}).labels == 300

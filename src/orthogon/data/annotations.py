@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from orthogon.data import limits
+from orthogon.data.abstentions import without_abstentions
 from orthogon.data.columns.cells import numbers, refuse_cells, single_values
 from orthogon.data.columns.labels import Classes
 from orthogon.data.identity import as_text, places
@@ -156,7 +157,8 @@ def _long(
     votes = _votes(
         entries["item"].to_numpy(), entries["said"].to_numpy(), by, items, classes, where
     )
-    return Annotations(where, items, classes, names, votes, labels, tuple(notes))
+    classes, votes, gaps = without_abstentions(classes, votes)
+    return Annotations(where, items, classes, names, votes, labels, (*notes, *gaps))
 
 
 def _people(frame: pl.DataFrame, where: str) -> list[str]:
@@ -191,7 +193,8 @@ def _wide(
     said = np.concatenate([classes.codes(cells) for cells in columns])
     by, items = np.divmod(np.arange(len(said)), len(ids))
     votes = _votes(items, said, by, ids, classes, where)
-    return Annotations(where, ids, classes, frame.columns, votes, labels, tuple(notes))
+    classes, votes, gaps = without_abstentions(classes, votes)
+    return Annotations(where, ids, classes, frame.columns, votes, labels, (*notes, *gaps))
 
 
 def _tallied(

@@ -203,7 +203,9 @@ def _typed_together(parts: Sequence[_Part], where: str) -> list[pl.DataFrame]:
             columns = [
                 cells for cells in whole.slice(start, text.height) if folded(cells.name) in own
             ]
-            frames[at] = pl.DataFrame(columns[_counts_rows(columns) :])
+            # From a list, Polars would give a saved index with no name one of its own.
+            kept = columns[_counts_rows(columns) :]
+            frames[at] = pl.DataFrame({cells.name: cells for cells in kept})
             start += text.height
     return frames
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from orthogon.data.columns.dates import as_dates, may_be_date
-from orthogon.data.columns.numerals import STYLES, looks_numeric, readings_of, settled
+from orthogon.data.columns.numerals import STYLES, are_lists, looks_numeric, readings_of, settled
 from orthogon.errors import InputError
 from orthogon.stats.outcomes import Array
 
@@ -17,7 +17,7 @@ GAPS = ("NA", "N/A", "n/a", "NULL", "null")
 DOUBTFUL = (*GAPS, "na", "n.a.", "Null", "None", "none", "-", "--")
 MISSING = (*BLANKS, *DOUBTFUL, ".", "\u2013", "\u2014", "#REF!", "missing", "Missing")
 
-_SAMPLE = 50
+_SAMPLE, _NAMES = 50, 2_000
 _TRUTHS = ("true", "false")
 
 
@@ -67,7 +67,7 @@ def _spelled_out(text: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
         lower = known.str.to_lowercase()
         return (lower == "true" if lower.is_in(_TRUTHS).all() else text), {}
     if all(map(looks_numeric, sample)):
-        styles = {} if _is_code(known) else readings_of(known)
+        styles = {} if _is_code(known) or are_lists(known) else readings_of(known)
         if len(styles) == 2 and styles["."].equals(styles[","]):
             return styles["."], {}
         if styles:
@@ -86,6 +86,12 @@ def without(text: pl.Series, words: tuple[str, ...]) -> pl.Series:
     """The column with these words made missing."""
     found = text.is_in(words)
     return text.set(found.fill_null(False), None) if found.any() else text
+
+
+def gap_words(names: pl.Series) -> tuple[str, ...]:
+    """What means missing among names. NA is a name beside blanks, or among codes such as EU."""
+    is_name = names.has_nulls() or names.head(_NAMES).str.contains("^[A-Z]{2,5}$").all()
+    return BLANKS if is_name else BLANKS + GAPS
 
 
 def is_finite(values: pl.Series) -> bool:

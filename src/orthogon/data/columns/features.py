@@ -8,10 +8,9 @@ import polars as pl
 
 from orthogon.data import limits
 from orthogon.data.columns.cells import (
-    BLANKS,
-    GAPS,
     MISSING,
     first_known,
+    gap_words,
     is_finite,
     typed,
     without,
@@ -83,11 +82,9 @@ def cleaned(cells: pl.Series, where: str) -> pl.Series:
 def _text(cells: pl.Series, where: str) -> pl.Series:
     if may_be_date(first_known(cells.drop_nulls().head(_SAMPLE))):
         refuse_unclear_dates(without(cells, MISSING), where)
-    # NA is a name where gaps are written another way, or among codes such as EU.
-    is_name = cells.has_nulls() or cells.head(_SAMPLE).str.contains("^[A-Z]{2,5}$").all()
     if cells.str.len_bytes().ne(cells.str.len_chars()).any():
         cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-    return without(cells, BLANKS if is_name else BLANKS + GAPS)
+    return without(cells, gap_words(cells))
 
 
 def _without_strays(cells: pl.Series, where: str) -> tuple[pl.Series, list[str]]:

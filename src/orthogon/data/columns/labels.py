@@ -83,9 +83,11 @@ class Classes:
         values = [value for value in ways if str(value).strip() not in BLANKS]
         sure = [class_key(value) for value in values if str(value).strip() not in DOUBTFUL]
         says = {truth_value(key) for key in sure}
-        # Among numbers, or beside yes and no, NA marks a gap. Among other names it is a name.
+        # Among numbers, or beside yes and no, NA marks a gap. Among other names it is a name,
+        # and None is a third answer beside yes and no.
         if sure and (all(map(is_number, sure)) or says == {True, False}):
-            values = [v for v in values if str(v).strip() not in DOUBTFUL]
+            third = "none" if "yes" in sure else None
+            values = [v for v in values if str(v).strip() not in DOUBTFUL or class_key(v) == third]
         if says == {True, False} and len(values) == len(sure):
             values = [v for v in values if sure[0] in (class_key(v), opposite(class_key(v)))]
             values += [opposite(sure[0])]

@@ -3,7 +3,14 @@
 import numpy as np
 import polars as pl
 
-from orthogon.data.columns.cells import BLANKS, numbers, refuse_cells, single_values, without
+from orthogon.data.columns.cells import (
+    BLANKS,
+    gap_words,
+    numbers,
+    refuse_cells,
+    single_values,
+    without,
+)
 from orthogon.data.columns.features import cleaned
 from orthogon.data.columns.labels import class_key, spellings
 from orthogon.data.dataset import NO_SPLIT
@@ -13,6 +20,7 @@ from orthogon.errors import InputError, suggestion
 from orthogon.stats.outcomes import Array
 
 LEFT_OUT = "left-out"
+_TIMES = 2_000
 _SPELLINGS = {
     "train": ("train", "training"),
     "train-dev": ("traindev", "trainingdev"),
@@ -59,7 +67,7 @@ def group_codes(cells: pl.Series, where: str) -> Array:
     if cells.dtype == pl.String:
         # Numbers are ranked three times as fast as names.
         names = cells.str.strip_chars().fill_null("")
-        cells = names.hash().set(names.is_in(BLANKS), None)
+        cells = names.hash().set(names.is_in(gap_words(cells)), None)
     codes: Array = cells.rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
     alone = codes < 0
     codes[alone] = codes.max() + 1 + np.arange(alone.sum())
@@ -73,7 +81,7 @@ def repeated_ids(ids: pl.Series, splits: Array | None) -> int:
     1
     """
     if ids.dtype == pl.String:
-        ids = without(ids, BLANKS)
+        ids = without(ids, gap_words(ids))
     if (
         ids.dtype.is_nested()
         or ids.dtype == pl.Object
@@ -99,10 +107,25 @@ def times(cells: pl.Series, where: str) -> pl.Series:
     if read.dtype == pl.String and read.str.contains(r"^\d{4}[-/]?(\d\d|Q\d|W\d\d)$").all():
         return read.str.replace_all(r"\D", "").cast(pl.Int64)
     if read.dtype == pl.String and read.str.contains(r"^\d{1,18}$").all():
-        return read.cast(pl.Int64)
+        read = read.cast(pl.Int64)
+    if read.dtype.is_numeric() and _end_in_years(read):
+        raise InputError(
+            f"Column {cells.name!r} of {where} seems to hold dates with the year last, such as "
+            f"{cells.drop_nulls()[0]}, which sort wrongly as numbers. Write them as 2024-01-31."
+        )
     if not (read.dtype.is_temporal() or read.dtype.is_numeric()):
         raise InputError(
             f"Column {cells.name!r} of {where} is not all dates or all numbers, so it cannot "
             "order the rows. Write its times as 2024-01-31 or 2024-01-31 14:30:00."
         )
     return read
+
+
+def _end_in_years(values: pl.Series) -> bool:
+    """Whether numbers are all like 01312024 or 01.2024, in more than one day or month."""
+    sample = values.gather_every(max(len(values) // _TIMES, 1)).cast(pl.Float64).to_numpy()
+    sample = sample[np.isfinite(sample)]
+    digits = sample if (sample % 1 == 0).all() else np.round(sample * 10_000, 6)
+    front, year = np.divmod(digits, 10_000)
+    fits = (digits % 1 == 0) & (front >= 1) & (front <= 3112) & (year >= 1900) & (year <= 2100)
+    return bool(fits.all()) and len(np.unique(front)) > 1

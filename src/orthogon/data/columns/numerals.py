@@ -21,6 +21,23 @@ def looks_numeric(cell: str) -> bool:
     return len(cell) < 100 and _NUMERAL.fullmatch(cell) is not None
 
 
+def are_lists(text: pl.Series) -> bool:
+    """Whether cells such as 1,2 list codes that also stand alone, rather than hold a decimal comma.
+
+    >>> are_lists(pl.Series(["1", "2", "1,2"] * 3)), are_lists(pl.Series(["1", "5", "1,5"] * 3))
+    (True, False)
+    """
+    ways = text.drop_nulls().unique()
+    if 2 * len(ways) > text.count() or not ways.str.contains(r"^\d{1,9}(,\d{1,9})*$").all():
+        return False
+    alone = set(ways)
+    lists = [way.split(",") for way in alone if "," in way]
+    are_halves = all(codes[1:] == ["5"] for codes in lists)
+    return not are_halves and all(
+        alone.issuperset(codes) and codes == sorted(set(codes), key=int) for codes in lists
+    )
+
+
 def readings_of(text: pl.Series) -> dict[str, pl.Series]:
     """The column as numbers, under each decimal mark that fits every cell.
 

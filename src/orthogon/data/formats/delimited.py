@@ -15,6 +15,7 @@ from orthogon.errors import InputError
 
 _SEPARATORS = "\t;,|"
 _HEAD_BYTES = 1 << 22
+_MOST_NOTES = 3
 
 
 def read_delimited(data: bytes, where: str) -> tuple[pl.DataFrame, str]:
@@ -59,7 +60,11 @@ def _separator(head: str, where: str) -> str:
         rows = [row for _, row in islice(_rows(head, separator, where, strict=False), HEAD_ROWS)]
         at, header = find_header(rows)
         alike = sum(len(row) == len(header) and any(row) for row in rows[at:])
-        return (1 + (alike - at) / len(rows), len(header)) if len(header) > 1 else (0, 0)
+        # In one column of prose, a line with a semicolon is not the header under a title.
+        is_prose = at > 0 and sum(len(row) == 1 for row in rows[at:]) >= max(alike, _MOST_NOTES)
+        if len(header) < 2 or is_prose:
+            return 0, 0
+        return 1 + (alike - at) / len(rows), len(header)
 
     scores = {separator: agreement(separator) for separator in _SEPARATORS if separator in head}
     best = max(scores, key=scores.__getitem__, default=",")
@@ -134,8 +139,8 @@ def _refuse_short_rows(
     for line, row in islice(body, table.height):
         if len(row) < table.width:
             raise InputError(
-                f"{where}, line {line}, has {len(row)} cells under {table.width} column names. "
-                "Add the missing ones, or copy the file again if it was cut short."
+                f"{where}, line {line}, fills only {len(row)} of {table.width} columns. "
+                "Add the missing cells, or copy the file again if it was cut short."
             )
 
 

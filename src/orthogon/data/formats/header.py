@@ -47,7 +47,7 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
 
 
 def _is_title(rows: Sequence[Row], places: Sequence[list[int]], at: int, usual: int) -> bool:
-    """A title is narrower than the table, and names follow it rather than data."""
+    """A title is narrower than the table or set apart, and names follow it rather than data."""
     own = places[at]
     below = [later for later in range(at + 1, len(rows)) if len(places[later]) >= usual]
     if not below:
@@ -55,6 +55,9 @@ def _is_title(rows: Sequence[Row], places: Sequence[list[int]], at: int, usual: 
     wide = places[below[0]]
     if str(rows[at][own[0]]).startswith("# "):
         return len(own) != len(wide)
+    is_set_apart = below[0] > at + 1 and below[0] + 1 in below and not places[below[0] - 1]
+    if is_set_apart and any(map(is_figure, rows[at])) and not any(map(is_figure, rows[below[0]])):
+        return True
     if len(own) >= usual or (len(own) == usual - 1 and own[0] > wide[0]):
         return False
     if len(own) * 2 <= usual:

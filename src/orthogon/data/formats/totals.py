@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from orthogon.data.columns.cells import refuse_cells
+from orthogon.data.columns.cells import MISSING, refuse_cells
 from orthogon.data.formats.header import is_figure
 from orthogon.stats.outcomes import Array
 
@@ -49,7 +49,18 @@ def _totals(body: pl.DataFrame, cells: pl.Series, where: str) -> Array:
     if (inside := surely & ~closing).any() and _leave_gaps(body, surely):
         fix = "That looks like a subtotal. Delete such rows; if they are data, save it as Parquet."
         refuse_cells(cells, inside, where, fix)
-    return np.asarray(closing & (closing.any() and _leave_gaps(body, closing)))
+    is_total = closing.any() and _leave_gaps(body, closing) and not _share_names(body, closing)
+    return np.asarray(closing & is_total)
+
+
+def _share_names(body: pl.DataFrame, rows: Array) -> bool:
+    """Whether one of these rows holds a word that another row has in that column, as a label."""
+    return any(
+        (cells.filter(~rows) == cell).any()
+        for cells in body.get_columns()
+        for cell in cells.filter(rows).drop_nulls()
+        if cell.strip() not in MISSING and not is_figure(cell)
+    )
 
 
 def _leave_gaps(body: pl.DataFrame, rows: Array) -> bool:
