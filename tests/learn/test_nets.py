@@ -36,8 +36,8 @@ def noisy(digits):
     )
 
 
-def fit(rows, name="net", **settings):
-    return Net(name, PLAIN | settings).fit(rows, seed=0)
+def fit(rows, name="net", seed=0, **settings):
+    return Net(name, PLAIN | settings).fit(rows, seed)
 
 
 def error(net, rows):
@@ -128,7 +128,12 @@ def test_decay_follows_its_schedule_and_settles_a_rate_that_is_too_high(digits, 
     settled = fit(train, decay=decay, **hot)
     rates = [epoch.learning_rate for epoch in settled.history[::2]]
     assert rates == pytest.approx([0.1 * share for share in shares], abs=1e-4)
-    assert loss(settled, train) < 0.5 * loss(fit(train, **hot), train)
+    # At so high a rate, where one run ends depends on how the processor rounds.
+    decayed, steady = (
+        np.mean([loss(fit(train, seed=seed, **hot, **knob), train) for seed in range(8)])
+        for knob in ({"decay": decay}, {})
+    )
+    assert decayed < 0.5 * steady
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "momentum", "rmsprop", "adam"])
