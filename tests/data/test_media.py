@@ -111,3 +111,19 @@ def test_folders_named_by_numbers_are_classes_unless_the_task_is_given():
     signs = load("signs")
     assert (len(signs.classes), signs.notes) == (30, ())
     assert load("signs", task="regression").truth.max() == 187
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.aiff"])
+def test_a_sound_that_is_cut_short_is_not_read_as_whole(name):
+    soundfile.write(name, sweep(8000), 8000)
+    Path(name).write_bytes(Path(name).read_bytes()[:10_000])
+    with pytest.raises(ValueError, match="cut short"):
+        audio.read(name)
+
+
+def test_a_sound_from_a_pipe_is_whole_though_its_size_is_unknown():
+    soundfile.write("a.wav", sweep(8000), 8000)
+    data = bytearray(Path("a.wav").read_bytes())
+    data[4:8] = data[40:44] = b"\xff" * 4
+    Path("a.wav").write_bytes(data)
+    assert audio.read("a.wav").seconds == 1

@@ -1,5 +1,6 @@
 """Sounds: reading them, their log-mel features, and their readable properties."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,6 +16,8 @@ SUFFIXES = frozenset({".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
 MOST_SECONDS = 600
 
 _MOST_SAMPLES = MOST_SECONDS * 2 * 96_000
+# A program that writes to a pipe declares a size above this, since it cannot go back.
+_UNKNOWN_SIZE = 1 << 30
 _RATE = 16_000
 _WINDOW = 512
 _HOP = 160
@@ -63,10 +66,18 @@ def read(path: str) -> Sound:
         too_long = file.frames > MOST_SECONDS * file.samplerate
         if too_long or file.frames * file.channels > _MOST_SAMPLES:
             raise ValueError(f"over {MOST_SECONDS // 60} minutes of sound")
+        if _is_cut_short(file.extra_info):
+            raise ValueError("the file is cut short")
         sound = Sound(file.read(dtype="float32", always_2d=True).mean(axis=1), file.samplerate)
     if not len(sound.samples) or not np.isfinite(sound.samples).all():
         raise ValueError("no usable samples")
     return sound
+
+
+def _is_cut_short(log: str) -> bool:
+    """libsndfile reads what there is of a WAV or AIFF, and only logs that more was declared."""
+    sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
+    return sizes is not None and 1.01 * int(sizes[2]) < int(sizes[1]) < _UNKNOWN_SIZE
 
 
 def sketch(sound: Sound) -> Array:
