@@ -208,6 +208,32 @@ def test_tables_that_differ_in_one_row_are_not_compared():
         orthogon.compare(held(frame, name="a"), held(changed(frame, "id", -1), name="b"))
 
 
+def test_a_table_that_lacks_rows_is_refused_by_its_true_size():
+    frame = log().drop("split")
+    with pytest.raises(InputError, match="24,000 in a, 23,000 in b"):
+        orthogon.compare(held(frame, name="a"), held(frame[1000:], name="b"))
+
+
+@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
+def test_nan_is_missing_though_a_file_s_statistics_hide_it(engine):
+    def with_nan(name, every):
+        return pl.when(pl.col("id") % every > 0).then(name).otherwise(float("nan")).alias(name)
+
+    frame = log().with_columns(with_nan("heft", 3), with_nan("age", 11))
+    amounts = frame.select("id", "shop", "heft", label="age", prediction=pl.col("prob_yes") * 90)
+    assert_same_scores(held(amounts, engine), amounts, metric="mse", by="heft", task="regression")
+    with pytest.raises(InputError, match="A weight is a number"):
+        orthogon.score(held(changed(log(), "heft", float("nan")), engine), weight="heft")
+
+
+@pytest.mark.parametrize("engine", ["parquet", "duckdb"])
+def test_a_region_is_one_however_it_is_spaced(engine):
+    ways = np.random.default_rng(0).choice(["west", "west ", "east", "N/A", "?"], N)
+    frame = log().with_columns(device=ways)
+    found, _ = assert_same_scores(held(frame, engine), frame, by="device")
+    assert set(found.regions) == {"(missing)", "east", "west"}
+
+
 def assert_same_diagnosis(source, frame):
     found, expected = (orthogon.diagnose(each, budget=0, human="1%") for each in (source, frame))
     assert (found.verdict, found.data.rows) == (expected.verdict, expected.data.rows)

@@ -81,7 +81,8 @@ def compare(
     scorings = {name: scoring_of(tasks, cost, by, over) for name, (tasks, _) in loaded.items()}
     for each in scorings.values():  # Any one file may lack the probabilities that are needed.
         each.metric(metric), each.limits(require, table.columns)
-    aligned, split = joined({name: each.dataset for name, each in scorings.items()})
+    censuses = {name: census for name, (_, census) in loaded.items()}
+    aligned, split = joined({name: each.dataset for name, each in scorings.items()}, censuses)
     richest = max(aligned, key=lambda name: len(aligned[name].roles.features))
     scoring = scorings[richest].for_rows(aligned[richest], cost)
     goal, limits = scoring.metric(metric), scoring.limits(require, table.columns)
@@ -89,7 +90,7 @@ def compare(
     contest = Contest(scoring, goal, limits, split, seed)
     entrants = entered(contest, aligned, asked)
     known = {name: facts_of(table, name, limits) for name in sources}
-    found = decide(contest, entrants, known, {name: census for name, (_, census) in loaded.items()})
+    found = decide(contest, entrants, known, censuses)
     live = live_gap(found.ranking[0], scorings[found.winner], metric, seed) if found.winner else []
     result = CompareResult(**vars(replace(found, findings=[*found.findings, *live])))
     settings = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,15 @@ from orthogon.data.identity import as_text
 from orthogon.errors import InputError, listing
 from orthogon.stats.outcomes import Array
 
+if TYPE_CHECKING:
+    from orthogon.data.engines.census import Census
+
 _EXAMPLES = 3
 
 
-def joined(models: Mapping[str, Dataset]) -> tuple[dict[str, Dataset], str]:
+def joined(
+    models: Mapping[str, Dataset], censuses: Mapping[str, "Census | None"]
+) -> tuple[dict[str, Dataset], str]:
     """Each model's deciding rows in the order of the first model's, and the name of that split.
 
     Tables that differ in their rows, labels or weights are refused: a paired test on the rows
@@ -25,11 +31,13 @@ def joined(models: Mapping[str, Dataset]) -> tuple[dict[str, Dataset], str]:
     """
     rows = {name: scored_rows(dataset) for name, dataset in models.items()}
     split = deciding_split(next(iter(rows.values())))
-    cut = {}
+    cut, sizes = {}, {}
     for name, dataset in models.items():
-        own = rows[name][split if split in rows[name] else deciding_split(rows[name])]
-        refuse_blank_predictions(dataset, own)
-        cut[name] = _taken(dataset, own)
+        own = split if split in rows[name] else deciding_split(rows[name])
+        refuse_blank_predictions(dataset, rows[name][own])
+        cut[name], census = _taken(dataset, rows[name][own]), censuses[name]
+        if census:
+            sizes[name] = census.rows(own, unlabelled=False)
     whole = [name for name in models if ALL in rows[name]]
     if whole and len(whole) < len(models) and len(set(map(len, cut.values()))) > 1:
         parted = next(name for name in models if name not in whole)
@@ -37,6 +45,9 @@ def joined(models: Mapping[str, Dataset]) -> tuple[dict[str, Dataset], str]:
             f"{parted} has a split column, so {len(cut[parted]):,} of its rows are compared. "
             f"{whole[0]} has none, and {len(cut[whole[0]]):,} rows. Give it the same split column."
         )
+    if len(set(sizes.values())) > 1:  # Their samples differ even in the rows that they share.
+        counts = ", ".join(f"{size:,} in {name}" for name, size in sizes.items())
+        raise InputError(f"The rows to compare are {counts}. Score all on the same rows.")
     (first_name, first), *others = _in_one_coding(cut).items()
     aligned = {first_name: first}
     for name, other in others:
@@ -89,7 +100,8 @@ def _order(first: Dataset, other: Dataset, names: tuple[str, str]) -> Array:
         if len(only := own.join(rest, on=own.columns, how="anti", maintain_order="left"))
     ]
     if faults:
-        raise InputError(f"The ids differ: {'; '.join(faults)}. Score both on the same rows.")
+        seen = " in the sample" * (first.is_sample or other.is_sample)
+        raise InputError(f"The ids differ{seen}: {'; '.join(faults)}. Score both on the same rows.")
     found = keys[0].join(keys[1].with_row_index(), on=keys[0].columns, maintain_order="left")
     return found["index"].to_numpy()
 

@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from orthogon.analysis.goal.costs import Costs, parse_costs
+from orthogon.data.columns.cells import BLANKS
 from orthogon.data.dataset import Dataset
+from orthogon.data.identity import as_text
 from orthogon.data.names import find_column, match_column
 from orthogon.data.quantities import parse_level, parse_number
 from orthogon.errors import InputError, listing, suggestion
@@ -28,6 +30,13 @@ from orthogon.stats.words import count
 MetricChoice: TypeAlias = str | Callable[..., Any]
 
 _LIMIT = re.compile(r"\s*(.*?[^\s<>=])\s*(<=|>=|<|>)\s*([^\s<>=][^<>=]*?)\s*")
+
+
+NO_REGION = "(missing)"
+
+
+def region_names(cells: pl.Series) -> pl.Series:
+    return as_text(cells).replace(BLANKS, NO_REGION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +64,7 @@ class Scoring:
                 raise InputError("--over worst needs regions. Name their column with --by.")
             return cls(dataset, prices)
         by = find_column(dataset.frame, by, dataset.name)
-        names = dataset.frame[by].cast(pl.String).fill_null("(missing)")
+        names = region_names(dataset.frame[by])
         regions = names.unique().sort()
         if len(regions) > max(len(dataset) // 2, 1):
             raise InputError(

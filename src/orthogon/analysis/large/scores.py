@@ -7,9 +7,13 @@ import numpy as np
 import polars as pl
 
 from orthogon.analysis.goal import Scoring
+from orthogon.analysis.goal.scoring import NO_REGION, region_names
 from orthogon.analysis.ladder import Ladder
 from orthogon.analysis.mismatch.result import Ends
+from orthogon.data.columns.cells import GAPS
+from orthogon.data.dataset import Dataset
 from orthogon.data.engines.census import SPLIT, TARGET, Census, code_of
+from orthogon.data.engines.hashing import as_key
 from orthogon.data.engines.native import Lazy
 from orthogon.data.engines.tally import REGION, Tally, tally
 from orthogon.data.names import find_column
@@ -35,10 +39,17 @@ def counted(
     dataset = census.dataset
     if metric.needs_probabilities and not frames:
         refuse_rows(census, "have a prediction but no probability", unsaid=False, unsure=True)
-    by = by and find_column(dataset.frame, by, dataset.name)
-    extra = {REGION: nw.col(by).cast(nw.String).fill_null("(missing)")} if by else {}
     frames = frames or [census.judged(part) for part in census.parts]
+    extra = {REGION: _region(frames[0], dataset, by)} if by else {}
     return tally(frames, dataset, metric, extra, suffixes)
+
+
+def _region(frame: Lazy, dataset: Dataset, by: str) -> nw.Expr:
+    """Each row's region as it is named in memory, where NA may have been read as missing."""
+    by = find_column(dataset.frame, by, dataset.name)
+    names, kept = as_key(frame, by), set(region_names(dataset.frame[by]).unique())
+    gaps = [word for word in GAPS if word not in kept] if NO_REGION in kept else []
+    return nw.when(~names.is_in(["", *gaps])).then(names).fill_null(NO_REGION)
 
 
 def refuse_rows(census: Census, fault: str, split: str | None = None, **flags: bool) -> None:

@@ -3,7 +3,7 @@
 import narwhals as nw
 
 from orthogon.data.columns.cells import BLANKS
-from orthogon.data.engines.native import WORD_DIGITS, Lazy, fetched, with_words
+from orthogon.data.engines.native import WORD_DIGITS, Lazy, fetched, number, with_words
 
 HASH = "orthogon_hash"
 # A prime whose square fits the integers. One near a power of two would fold digits together.
@@ -46,10 +46,10 @@ def as_key(frame: Lazy, column: str) -> nw.Expr:
     """A column as text that does not depend on how the table stores it. Null if blank."""
     cells, kind = nw.col(column), frame.collect_schema()[column]
     if kind.is_float():
-        text = cells.cast(nw.String).str.replace(r"\.0$", "")
-        whole = nw.when((cells == cells.floor()) & (cells.abs() < 2.0**62)).then(cells)
+        text, known = cells.cast(nw.String).str.replace(r"\.0$", ""), number(column)
+        whole = nw.when((known == known.floor()) & (known.abs() < 2.0**62)).then(known)
         return nw.coalesce(
-            whole.cast(nw.Int64).cast(nw.String), nw.when(~cells.is_nan()).then(text)
+            whole.cast(nw.Int64).cast(nw.String), nw.when(~known.is_null()).then(text)
         )
     if kind.is_numeric():
         return cells.cast(nw.String)

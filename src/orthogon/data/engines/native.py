@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from math import inf
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -76,7 +77,8 @@ def fetched(frame: Lazy) -> pl.DataFrame:
 def number(name: str) -> nw.Expr:
     """A column in double precision, with null for NaN."""
     values = nw.col(name).cast(nw.Float64)
-    return nw.when(~values.is_nan()).then(values)
+    # DuckDB answers isnan from a Parquet file's least and greatest values, which leave NaN out.
+    return nw.when(values.is_finite() | (values.abs() == inf)).then(values)
 
 
 def among(name: str, values: pl.Series) -> nw.Expr:
