@@ -8,6 +8,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import orthogon
+from orthogon.learn.runner import Runner
+from orthogon.strategy.experiment import Experiment
 
 
 def blobs(n, seed, share=0.5, flipped=0.0, apart=1.0, width=2):
@@ -115,3 +117,25 @@ def test_a_small_dev_set_asks_for_the_rows_that_would_settle_it():
     report = diagnose(blobs(60, 0, apart=0.4), blobs(40, 1, apart=0.4), LogisticRegression())
     assert "at-floor" not in report.verdict
     assert " rows would " in report.advice[advised(report).index("bigger-dev-set")].why
+
+
+def test_rows_are_to_be_collected_from_new_groups():
+    train, dev = (
+        blobs(n, seed, apart=0.4).assign(who=np.arange(n) // 5 + 100 * seed)
+        for seed, n in enumerate([60, 40])
+    )
+    report = diagnose(train, dev, LogisticRegression(), group="who")
+    assert "new values of 'who'" in report.advice[advised(report).index("bigger-dev-set")].how
+
+
+def test_a_floor_that_the_budget_cut_off_is_not_blamed_on_the_lack_of_people(monkeypatch):
+    run = Experiment.run
+
+    def with_no_time(experiment, source):
+        monkeypatch.setattr(Runner, "left", 0.0)
+        return run(experiment, source)
+
+    monkeypatch.setattr(Experiment, "run", with_no_time)
+    report = diagnose(blobs(600, 0), blobs(600, 1, apart=3.0), LogisticRegression())
+    (reason,) = (each.reason for each in report.skipped if each.check == "floor")
+    assert "Raise --budget" in reason and reason in report.explanation

@@ -110,7 +110,7 @@ ACTIONS = {
     "fix-split": Action("Fix the split", "", "retraining", "orthogon split DATA --out split.csv"),
     "fix-labels": Action("Check the suspect labels", "", "new-data", "orthogon review DATA"),
     "bigger-dev-set": Action(
-        "Get a bigger dev set", "", "new-data", "orthogon split DATA --detect 1% --out split.csv"
+        "Get a bigger dev set", "", "new-data", "Label more rows like dev, and judge on those."
     ),
     "add-train-dev": Action(
         "Hold out a train-dev set",

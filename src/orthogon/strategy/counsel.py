@@ -121,6 +121,14 @@ def _bigger_dev_set(
     return Advice.of("bigger-dev-set", why, how=f"Label {needed - dev.n:,} more rows like dev.")
 
 
+def from_new_groups(group: str | None, advice: Advice) -> Advice:
+    """Advice to collect rows, where its figures hold only if they come from more groups."""
+    if not group or advice.action not in ("more-data", "more-target-data", "bigger-dev-set"):
+        return advice
+    where = f"Take them from new values of {group!r}: more rows of the same ones add far less."
+    return replace(advice, how=f"{advice.how} {where}")
+
+
 def aimed_at(slices: list[str], advice: Advice) -> Advice:
     """Advice to collect rows, with the slices that are most worth collecting."""
     if advice.action not in ("more-data", "more-target-data") or not slices:

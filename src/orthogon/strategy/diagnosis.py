@@ -23,7 +23,7 @@ from orthogon.strategy.advice import (
     ranked,
     verdict_of,
 )
-from orthogon.strategy.counsel import Counsel, counsel
+from orthogon.strategy.counsel import Counsel, counsel, from_new_groups
 from orthogon.strategy.evidence import Evidence, Tried, gather
 from orthogon.strategy.explanation import blind_metric, explanation, no_skill
 from orthogon.strategy.learning_curve import LearningCurve
@@ -69,17 +69,21 @@ def diagnosis_of(
     fix = fix_split(audited, request.terms)
     steps = fix + measurements if audited.is_broken else remedies + measurements + fix
     advice = [s for at, s in enumerate(steps) if all(s.action != t.action for t in steps[:at])]
-    advice = or_else(advice, reading)
+    advice = [from_new_groups(subject.whole.roles.group, s) for s in or_else(advice, reading)]
     verdict = verdict_of(reading, broken=audited.is_broken, at_floor=tried.at_floor)
     reconciling = explanation(verdict, advice, reading, tried, audited, subject)
+    late = next((each for each in evidence.skipped if each.check == "floor"), None)
+    unknown = [late if late and each.check == "floor" else each for each in reading.skipped]
+    untried = [each for each in evidence.skipped if each is not late]
+    sentences = [no_skill(subject, metric), reconciling, late.reason if late else None]
     return Diagnosis(
         verdict=verdict,
-        explanation=" ".join(filter(None, [no_skill(subject, metric), reconciling])) or None,
+        explanation=" ".join(filter(None, sentences)) or None,
         metric=scale.name,
         ladder=ladder,
         gaps=reading.gaps,
         advice=advice,
-        skipped=reading.skipped + audited.skipped + evidence.skipped + tried.skipped,
+        skipped=unknown + audited.skipped + untried + tried.skipped,
         context=context,
         scale=scale,
         not_worth_it=tried.not_worth_it,

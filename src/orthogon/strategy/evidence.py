@@ -67,12 +67,16 @@ def _run_here(subject: Subject, metric: Metric, request: Request, min_gain: floa
     found = experiment.run(subject.twins.design if subject.twins and not request.floor else None)
     problem = experiment.problem
     stand_in = LEARNERS[problem.learner.name] if problem.given else None
+    floor, skipped = _floor(experiment, subject), list(_untried(experiment, found))
+    if not (floor or request.floor or subject.lab.runner.left):
+        reason = "The budget ended before other learners could bound the floor. Raise --budget."
+        skipped.append(Skipped("floor", reason))
     return Evidence(
         tried_remedies(found, metric.scale, stand_in),
         found.curve,
-        _floor(experiment, subject),
+        floor,
         _listed(found),
-        list(_untried(experiment, found)),
+        skipped,
         list(_caveats(experiment, found, subject)),
     )
 

@@ -101,11 +101,12 @@ def _measured_on(problem: Problem) -> str:
 
 def _notes(run: Run, ending: Ending, whole: Dataset, request: Request) -> list[str]:
     keeper, rows = run.keeper, len(run.bench.problem.dataset)
+    measure = "" if request.open_test else " --open-test measures it."
     notes = {
         f"Resumed: {run.resumed} models of an earlier run were not trained again.": run.resumed,
         f"The model was then refitted on all {rows:,} rows outside test.": ending.is_refitted,
         "That added dev rows, which are like the target, so the model may be better than its "
-        "score. --open-test measures it.": ending.is_refitted and run.bench.problem.differ,
+        f"score on dev.{measure}": ending.is_refitted and run.bench.problem.differ,
         "The model was not refitted on all rows: that would have broken the budget or a limit.": (
             not ending.is_refitted and ending.stopped != "interrupted"
         ),
