@@ -40,6 +40,23 @@ def test_what_is_not_data_is_left_out(way):
     assert_frame_equal(read(SAVED[way]), read(TEXT))
 
 
+@pytest.mark.parametrize("word", ["Total", "Ergebnis", "All", "合計", ""])
+@pytest.mark.parametrize("form", ["{:.2f}", '"{:,.2f}"', "${:.2f}"])
+def test_a_row_of_sums_is_left_out_under_any_word_and_in_any_spelling(word, form):
+    amounts = [(900 + 37.5 * at, 1000 + at * at) for at in range(12)]
+    rows = [*((f"shop {at}", *pair) for at, pair in enumerate(amounts))]
+    rows.append((word, *map(sum, zip(*amounts, strict=True))))
+    lines = [",".join([name, *map(form.format, pair)]) for name, *pair in rows]
+    assert read("\n".join(["shop,label,prediction", *lines])).height == 12
+
+
+def test_a_last_row_of_small_counts_is_not_taken_for_their_sum():
+    for seed in range(300):
+        chance = random.Random(seed)
+        rows = [[chance.choice([0, 0, 0, 1, 2]) for _ in "abc"] for _ in range(12)]
+        assert read(pl.DataFrame(rows, list("abc"), orient="row").write_csv()).height == 12
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -64,6 +81,7 @@ def test_what_could_be_data_is_refused(text, message):
         "text,label\nso very good,1\n#1 in my book,\nnot good,0\nnever seen the like,\n",
         "text,note,label\nfine,a,yes\npoor,b,no\nnot worth the total,,no\n",
         "text\ngood\nslow; dear\nfine\nbad\nlate; cold\nnice\n",
+        'text\ngood\n""\nbad\n',
         "kind,x\na,ask\nb,1\na,2\nb,3\n",
     ],
 )

@@ -33,6 +33,7 @@ SAVED = {
     "bom": TEXT.encode("utf-8-sig"),
     "utf-16 tabs": TEXT.replace(",", "\t").encode("utf-16"),
     "windows": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "windows with a comment": f"# Export\n{GERMAN}".encode("cp1252"),
     "declared separator": f"sep=;\n{GERMAN}".encode(),
     "old mac": TEXT.replace("\n", "\r").encode(),
     "gzip": gzip.compress(TEXT.encode()),
@@ -129,6 +130,7 @@ def test_rows_that_only_look_like_titles_or_totals_are_kept():
         ("a;b\n1,234;x\n", "'1,234' in column 'a'"),
         ("a;b\n1.234;x\n", "'1.234' in column 'a'"),
         ('{"a": 1}\n{"a": \n', "line 2"),
+        ('{"a": {"0": 1, "1": 2}}', "an object for each row"),
         (b"\x89PNG\x00\x01\x02", "not text"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-9], "Check that it is whole"),
     ],
@@ -189,6 +191,14 @@ def test_among_several_tables_the_sheet_is_named_however_small_the_others():
         read_table("a.xlsx#blank")
     with pytest.raises(InputError, match="would overwrite"):
         write_table(CLEAN, "a.xlsx", ["a.xlsx#train"])
+
+
+def test_a_spreadsheet_s_truth_values_are_read_in_its_language():
+    assert read("a;b\nWAHR;wahr\nFALSCH;falsch\n").rows() == [(True, "wahr"), (False, "falsch")]
+
+
+def test_a_dict_of_single_values_is_one_row():
+    assert read_table({"age": 37, "city": "Oslo", "x": None}).rows() == [(37, "Oslo", None)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])

@@ -99,3 +99,9 @@ def test_a_tag_is_one_tag_in_any_case(table):
     sheet = {"id": range(5), "tags": ["e\u0301", "Blurry", "blurry", "blurry; BLURRY", "é"]}
     ceilings = orthogon.review(table(), import_=sheet).summary.ceilings
     assert [each.rows for each in ceilings] == [3, 2] and ceilings[0].tag == "blurry"
+
+
+def test_na_in_the_blank_cells_of_a_sheet_is_no_tag(table):
+    sheet = {"id": [0, 1, 2], "tags": ["blurry", "NA", "NA"], "corrected": ["NA"] * 3}
+    found = orthogon.review(table(), import_=sheet)
+    assert ([each.tag for each in found.summary.ceilings], found.corrections) == (["blurry"], 0)

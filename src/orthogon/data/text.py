@@ -1,5 +1,7 @@
 """Bytes to text, in the encodings that people save."""
 
+from math import inf
+
 from orthogon.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -10,9 +12,14 @@ def as_utf8(data: bytes, where: str) -> bytes:
         return data
     from charset_normalizer import from_bytes
 
-    # Judged by one letter, the first encoding that fits wins: symbols would mislead its scoring.
+    # With no bar to pass, the first encoding that fits wins: symbols would mislead its scoring.
     match = from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in str(match):
         raise InputError(

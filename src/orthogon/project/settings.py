@@ -48,6 +48,8 @@ def find_project() -> Project | None:
     path = root / FILE_NAME
     try:
         table = tomllib.loads(as_utf8(path.read_bytes(), str(path)).decode("utf-8-sig"))
+    except InputError:
+        raise
     except (ValueError, RecursionError, OSError) as error:
         raise InputError(
             f"{path} cannot be read: {error}. It must be whole TOML, with text in "

@@ -91,6 +91,11 @@ def _columns(table: pl.DataFrame, where: str) -> pl.DataFrame:
     if not (names["tags"] or names["corrected"]):
         raise InputError(f"{where} has no column 'tags' or 'corrected'. Start from an --export.")
     sheet = pl.DataFrame({name: _cells(table, found) for name, found in names.items()})
+    work = sheet.select("reviewed", "tags", "corrected", "note")
+    # R writes NA in every blank cell, or in every cell of a blank column.
+    for cells in work.get_columns():
+        if not (cells == "").any() and (cells == "NA").sum() > 1:
+            sheet = sheet.with_columns(cells.replace("NA", ""))
     return sheet if names["reviewed"] else sheet.with_columns(reviewed=pl.lit("yes"))
 
 

@@ -19,6 +19,10 @@ MISSING = (*BLANKS, *DOUBTFUL, ".", "\u2013", "\u2014", "#REF!", "missing", "Mis
 
 _SAMPLE, _NAMES = 50, 2_000
 _TRUTHS = ("true", "false")
+_EXCEL_TRUTHS = {
+    **dict.fromkeys(["WAHR", "VRAI", "VERDADERO", "VERDADEIRO", "VERO", "WAAR"], "true"),
+    **dict.fromkeys(["FALSCH", "FAUX", "FALSO", "ONWAAR"], "false"),
+}
 
 
 def typed(frame: pl.DataFrame, where: str, separator: str | None = None) -> pl.DataFrame:
@@ -52,7 +56,7 @@ def _read(cells: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
             return plain, {".": plain}
     text = without(cells.str.strip_chars(), ("",))
     first = first_known(text.head(_SAMPLE))
-    if first and not (looks_numeric(first) or may_be_date(first) or first.lower() in _TRUTHS):
+    if first and not (looks_numeric(first) or may_be_date(first) or _is_truth(first)):
         return text, {}
     return _spelled_out(text)
 
@@ -63,8 +67,8 @@ def _spelled_out(text: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
     sample = known.drop_nulls().head(_SAMPLE)
     if sample.is_empty():
         return without(text, BLANKS), {}
-    if sample[0].lower() in _TRUTHS:
-        lower = known.str.to_lowercase()
+    if _is_truth(sample[0]):
+        lower = known.replace(_EXCEL_TRUTHS).str.to_lowercase()
         return (lower == "true" if lower.is_in(_TRUTHS).all() else text), {}
     if all(map(looks_numeric, sample)):
         styles = {} if _is_code(known) or are_lists(known) else readings_of(known)
@@ -74,6 +78,10 @@ def _spelled_out(text: pl.Series) -> tuple[pl.Series, dict[str, pl.Series]]:
             return text, styles
     dates = as_dates(known)
     return (dates[0] if len(dates) == 1 else text), {}
+
+
+def _is_truth(cell: str) -> bool:
+    return cell in _EXCEL_TRUTHS or cell.lower() in _TRUTHS
 
 
 def first_known(text: pl.Series) -> str:

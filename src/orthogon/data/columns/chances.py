@@ -128,9 +128,16 @@ def from_class_columns(
     wrong = abs(totals - 1) > allowed_miss(len(codes))
     if wrong.any():
         row = int(wrong.argmax())
+        bare = [name for code, name in enumerate(classes.names) if code not in codes.values()]
+        fix = (
+            f"The labels or predictions hold {listing(bare)}, with no column. Mend any that is "
+            "misspelt, or give a probability for every class."
+            if bare
+            else "Give probabilities, and --ignore other columns called prob_..."
+        )
         raise InputError(
             f"In {where}, row {row + 1:,} of {listing(codes)} adds up to {totals[row]:.3g}, not 1. "
-            "Give a probability for every class, and --ignore other columns called prob_..."
+            f"{fix}"
         )
     chances = np.zeros((len(classes), frame.height))
     chances[list(codes.values())] = given

@@ -116,7 +116,7 @@ def _carefully(text: str, separator: str, lines: int, width: int, where: str) ->
         if filled(row[width:]):
             raise InputError(
                 f"{where}, line {line}, has {len(row)} cells under {width} column names. "
-                f"Put quotes around any cell that holds {separator!r}."
+                f"Put quotes around any cell that holds {separator!r}, or name every column."
             )
         rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
     schema = {f"column_{place}": pl.String for place in range(width)}

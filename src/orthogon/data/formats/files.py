@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 from pathlib import Path
 
 import polars as pl
@@ -60,6 +61,11 @@ def _json(data: bytes, where: str) -> pl.DataFrame:
         frame = from_memory(json.loads(data) if is_array else _records(data, where), where)
     while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
         frame = frame.unnest(nested, separator=".")
+    if frame.height == 1 and all(re.search(r"^\d+\.|\.\d+$", name) for name in frame.columns):
+        raise InputError(
+            f"{where} is one JSON object with numbered entries. Write an object for each row, "
+            "as pandas does with to_json(orient='records')."
+        )
     return frame
 
 

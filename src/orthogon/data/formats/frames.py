@@ -1,6 +1,6 @@
 """Frames and arrays that are already in memory, as Polars frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,8 @@ def from_memory(source: Any, where: str) -> pl.DataFrame:
         fix = "Reduce the columns of a sparse matrix first, for example with TruncatedSVD."
         limits.within(int(np.prod(source.shape)), limits.MOST_DENSE_CELLS, "cells", where, fix)
         return _from_array(source.toarray(), where)
+    if isinstance(source, Mapping) and source and all(map(_is_cell, source.values())):
+        source = [source]
     is_list = isinstance(source, Sequence) and not isinstance(source, bytes)
     if isinstance(source, Mapping) or (is_list and source and isinstance(source[0], Mapping)):
         return _from_pandas(source, where)
@@ -44,6 +46,10 @@ def from_memory(source: Any, where: str) -> pl.DataFrame:
         f"A table cannot be read from {type(source).__name__!r}. "
         "Give a path, a pandas or Polars frame, an Arrow table or an array."
     )
+
+
+def _is_cell(value: object) -> bool:
+    return isinstance(value, str) or not isinstance(value, Iterable)
 
 
 def _from_array(array: Any, where: str) -> pl.DataFrame:

@@ -69,7 +69,8 @@ def _blanks_and_notes(body: pl.DataFrame) -> pl.Series:
     """The rows that hold nothing, or only a first cell that reads as a note."""
     first, *others = body.get_columns()
     if not others:
-        return _is_blank(first).arg_true()
+        # A quoted empty cell is how a row with a missing value is written.
+        return (_is_blank(first) & first.ne_missing("")).arg_true()
     lone = _rows_where(others, _is_blank)
     if lone.is_empty():
         return lone

@@ -11,7 +11,7 @@ from orthogon.data.columns.features import cleaned
 from orthogon.data.columns.labels import Classes, class_key, spellings, truth_value
 from orthogon.data.dataset import Dataset
 from orthogon.data.media import MEDIA, media_columns, with_media
-from orthogon.data.names import find_column
+from orthogon.data.names import match_column
 from orthogon.data.roles import Columns, Kind, Roles, Source
 from orthogon.data.sources import gather
 from orthogon.data.tables import read_table
@@ -88,7 +88,11 @@ class Schema:
         for name, kind in self.features.items():
             # Names are taken as written: in a short file, 007 or 1,5 may pass for a number.
             frame = raw if kind in ("category", "text") else table.frame
-            found = find_column(frame, name, where)
+            if (found := match_column(frame.columns, name, where)) is None:
+                raise InputError(
+                    f"{where} has no column {name!r}, which the model learned from. "
+                    f"Its columns are {listing(frame.columns)}."
+                )
             if {kind, given := table.kinds.get(found)} == set(MEDIA):
                 raise InputError(f"{where} holds {given} files. Give this model {kind} files.")
             cells = frame[found].rename(name)
