@@ -103,19 +103,20 @@ def jobs(folder, shape):
     bare = frame.drop("prediction", pl.selectors.starts_with("prob_"))
     a, raw = file("a", frame), file("raw", bare.drop("split"))
     b = file("b", bare.with_columns(prediction=frame["prediction"].shift(1, fill_value=0)))
+    task = {"task": "classification"}  # A thousand whole numbers could be amounts.
     yield "diagnose", [a], {"budget": 0, "report": "report.html"}
-    yield from (("score", [a], {}), ("compare", [a, b], {}), ("slices", [a], {}))
+    yield from (("score", [a], {}), ("compare", [a, b], task), ("slices", [a], {}))
     yield from (("labels", [a], {"budget": 0}), ("mismatch", [a], {}))
     yield "split", [raw], {"out": file("split")}
     yield "synthesize", [raw], {"jitter": 0.1, "out": "synthetic"}
     yield "human", [file("votes", annotations(shape, generator))], {}
     yield "curves", [file("log", log(shape, generator))], {}
-    model, few = str(folder / "model"), {"task": "classification"}
+    model = str(folder / "model")
     if shape.rows <= MOST_TO_TRAIN:
-        yield "train", [raw], {"out": "model", **few}
-        yield "improve", [raw], {"out": "model", "budget": BUDGET, **few}
-        yield "study", ["pipeline", raw], {"via": "x0", "rows": 500, "budget": BUDGET, **few}
-    orthogon.train(bare.head(2_000), out=model, jobs=1, **few)
+        yield "train", [raw], {"out": "model", **task}
+        yield "improve", [raw], {"out": "model", "budget": BUDGET, **task}
+        yield "study", ["pipeline", raw], {"via": "x0", "rows": 500, **task}
+    orthogon.train(bare.head(2_000), out=model, jobs=1, **task)
     yield "predict", [model, raw], {"out": file("said")}
     yield "review", [a], {"export": "sheet.csv"}
     yield "init", [a], {}

@@ -3,7 +3,8 @@
     python benchmarks/nets.py ../shared/data/tabular/letter.parquet letter
 
 Two hidden layers of 128, Adam at 0.001, batches of 128, ten epochs, no early stopping. `train`
-also reads, splits, scores and diagnoses, so its learner is timed alone as well.
+also reads, splits, scores and diagnoses, so its learner is timed alone as well. Given dev and no
+train-dev, it trains copies of the net too, to tell variance from mismatch.
 """
 
 import sys
@@ -27,7 +28,12 @@ KNOBS |= {"depth": 2, "patience": 0, "decay": "none"}
 
 
 def with_train(learn, dev):
-    result = orthogon.train(train=learn, dev=dev, set={"learner": "net", **KNOBS})
+    half = len(dev) // 2
+    return with_copies(learn, dev[:half], train_dev=dev[half:])
+
+
+def with_copies(learn, dev, **splits):
+    result = orthogon.train(train=learn, dev=dev, set={"learner": "net", **KNOBS}, **splits)
     return result.ladder.dev.value
 
 
@@ -73,7 +79,7 @@ def main(path, label):
     table["label"] = table["label"].factorize()[0]
     learn, dev = table.iloc[len(table) // 10 :], table.iloc[: len(table) // 10]
     print(f"{'':14} {'wall s':>7} {'CPU s':>7} {'error':>7}")
-    for contender in (with_learner, with_train, with_scikit_learn, with_skorch):
+    for contender in (with_learner, with_train, with_copies, with_scikit_learn, with_skorch):
         times = []
         for _ in range(3):
             wall, cpu = time.perf_counter(), time.process_time()
