@@ -139,3 +139,18 @@ def test_a_floor_that_the_budget_cut_off_is_not_blamed_on_the_lack_of_people(mon
     report = diagnose(blobs(600, 0), blobs(600, 1, apart=3.0), LogisticRegression())
     (reason,) = (each.reason for each in report.skipped if each.check == "floor")
     assert "Raise --budget" in reason and reason in report.explanation
+
+
+@pytest.mark.parametrize("has_chances", [True, False])
+def test_trials_on_a_large_log_are_judged_on_fewer_rows_than_the_ladder(has_chances, monkeypatch):
+    monkeypatch.setattr("orthogon.strategy.examination._MOST_JUDGING", 500)
+    train, dev = (
+        rows.assign(
+            prediction=(rows["x0"] > 1).astype(int), prob_1=1 / (1 + np.exp(1 - rows["x0"]))
+        )
+        for rows in (blobs(300, 0), blobs(2000, 1))
+    )
+    report = diagnose(train, dev, None, ignore=[] if has_chances else ["prob_1"])
+    assert report.ladder.dev.n == 2000
+    assert gains(report)["change-model"].n == (500 if has_chances else 2000)
+    assert gains(report)["change-model"].low > 0

@@ -51,6 +51,20 @@ class Attempt:
     predictor: Predictor | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Rows that are copied only as they are sent or used, so that a waiting trial holds none."""
+
+    dataset: Dataset
+    chosen: Array | None = None
+
+    def taken(self) -> Dataset:
+        return self.dataset if self.chosen is None else self.dataset.take(self.chosen)
+
+    def __reduce__(self) -> tuple[type["_Rows"], tuple[Dataset]]:
+        return _Rows, (self.taken(),)
+
+
 class Runner:
     """Runs rounds of trials in worker processes, and stops them when the budget ends.
 
@@ -128,9 +142,9 @@ class Runner:
                 "The model cannot be sent to a worker process. Pass --jobs 1 to train it here."
             ) from error
 
-    def _task(self, trial: Trial) -> tuple[Learner, Dataset, Dataset, int, float, bool]:
+    def _task(self, trial: Trial) -> tuple[Learner, _Rows, _Rows, int, float, bool]:
         dataset = trial.dataset or self.dataset
-        train, score = dataset.take(trial.train), dataset.take(trial.score)
+        train, score = _Rows(dataset, trial.train), _Rows(dataset, trial.score)
         return trial.learner, train, score, trial.seed, trial.seconds, trial.keep
 
 
@@ -143,8 +157,8 @@ def _warm() -> None:
 def _attempt(
     number: int,
     learner: Learner,
-    train: Dataset,
-    score: Dataset,
+    train: _Rows,
+    score: _Rows,
     seed: int,
     expected: float,
     keep: bool,
@@ -156,8 +170,8 @@ def _attempt(
         return number, Attempt()
     try:
         with contained():
-            predictor = learner.fit(train, seed)
-            predictions = predictor.predict(score)
+            predictor = learner.fit(train.taken(), seed)
+            predictions = predictor.predict(score.taken())
     except Exception as error:
         first_line = str(error).strip().partition("\n")[0]
         return number, Attempt(error=f"{type(error).__name__}: {first_line}{_place(error)}")

@@ -23,6 +23,18 @@ def held_out(dataset: Dataset, seed: int) -> Design:
     return Design((Fold(train, dataset.rows("dev")),), dataset.rows("train-dev"))
 
 
+def judged_on_fewer(design: Design, most: int, seed: int) -> Design:
+    """A hold-out with no more than this many dev rows, since scoring them takes time too."""
+    if len(design.folds) > 1 or (len(design.dev) <= most and len(design.train_dev) <= MOST_DEV):
+        return design
+    generator = np.random.default_rng(seed)
+    dev, train_dev = (
+        np.sort(generator.choice(rows, min(len(rows), n), replace=False))
+        for rows, n in ((design.dev, most), (design.train_dev, MOST_DEV))
+    )
+    return Design((Fold(design.train, dev),), train_dev)
+
+
 def k_fold(dataset: Dataset, rows: Array, seed: int, k: int = FOLDS) -> Design:
     parts = [part for part in folds(dataset, rows, k, seed) if len(part)]
     rest = (nested_order(dataset, np.setdiff1d(rows, part), seed) for part in parts)

@@ -19,7 +19,14 @@ from orthogon.learn.runner import Runner
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Predictions
 from orthogon.strategy.baseline import Baseline, fit_baseline
-from orthogon.strategy.designs import carved, design_for, held_out, is_exchangeable, k_fold
+from orthogon.strategy.designs import (
+    carved,
+    design_for,
+    held_out,
+    is_exchangeable,
+    judged_on_fewer,
+    k_fold,
+)
 from orthogon.strategy.lab import Lab
 from orthogon.strategy.problem import Design, Problem
 from orthogon.strategy.request import Request
@@ -36,6 +43,7 @@ from orthogon.strategy.subject import (
 from orthogon.strategy.twins import Twins, differs_from_dev, train_twins
 
 _FEWEST_TO_STAND_IN = 30
+_MOST_JUDGING = 50_000  # The ladder is that of the given predictions, on all rows.
 _ANSWERS = re.compile(
     r"(?i)(y[ _]?)?(preds?|predicted|predictions?)([ _](label|class|y))?|y[ _]?hat"
 )
@@ -83,6 +91,9 @@ def _with_trials(subject: Subject, metric: Metric, request: Request) -> Subject:
     design = held_out(dataset, seed) if has_train else k_fold(dataset, subject.dev, seed)
     if not len(design.train):
         return subject
+    # Where the predictions have no probabilities, the baseline's judge every label in dev.
+    has_chances = dataset.predictions and dataset.predictions.probabilities is not None
+    design = judged_on_fewer(design, _MOST_JUDGING if has_chances else len(design.dev), seed)
     learner = own or _stand_in(subject, metric)
     given = None if own else dataset.predictions
     problem = Problem(dataset, metric, learner, design, subject.differ, request.terms, given)

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from orthogon.stats.outcomes import Outcomes
 from orthogon.strategy.actions import OTHER_MODELS
 from orthogon.strategy.baseline import Baseline
-from orthogon.strategy.designs import MOST_DEV, second_opinions
+from orthogon.strategy.designs import MOST_DEV, judged_on_fewer, second_opinions
 from orthogon.strategy.lab import Job, Lab
 from orthogon.strategy.problem import Design, Fold, Option
 from orthogon.strategy.remedies import options_for
@@ -122,10 +120,7 @@ class Experiment:
         return [] if is_clear else rivals
 
     def _affordable(self, whole: Design) -> Design:
-        if len(whole.folds) == 1 and len(whole.dev) > MOST_DEV:
-            generator = np.random.default_rng(self.problem.terms.seed)
-            dev = np.sort(generator.choice(whole.dev, MOST_DEV, replace=False))
-            whole = Design((Fold(whole.train, dev),), whole.train_dev[:MOST_DEV])
+        whole = judged_on_fewer(whole, MOST_DEV, self.problem.terms.seed)
         room = self.lab.runner.left * self.lab.runner.jobs
         for share in (1, 1 / 2, 1 / 4, 1 / 8):
             design = whole if share == 1 else whole.shrunk(share)
