@@ -1,8 +1,13 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
+# AutoGluon has no build for a later one.
+AUTOML_PYTHON ?= python3.13
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet
+PIP := $(BIN)/python -m pip install --quiet --no-compile
 PEERS := .peers/bin/python
 DATA ?= ../shared/data
+
+# Modules are compiled as they are first used, which spares compiling all of PyTorch.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench bench-advice bench-automl pin
 
@@ -44,7 +49,7 @@ pin:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-# Unpinned, as a user gets it: the pinned versions have no wheels for the newest Python.
+# Unpinned, as a user gets it.
 .venv/product: pyproject.toml | $(BIN)/python
 	$(PIP) --editable .
 	touch $@
@@ -60,6 +65,6 @@ $(BIN)/python:
 	touch $@
 
 .peers-automl/ready: benchmarks/peers-automl.txt
-	$(PYTHON) -m venv .peers-automl
+	$(AUTOML_PYTHON) -m venv .peers-automl
 	.peers-automl/bin/python -m pip install --quiet --requirement $<
 	touch $@

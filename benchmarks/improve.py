@@ -99,7 +99,7 @@ def drawn(rng, is_number):
 
     width = int(between(64, 256))
     spaces = {
-        "linear": {"alpha" if is_number else "C": between(0.01, 100)},
+        "linear": {"alpha": between(0.01, 100)},
         "boosting": {
             "max_iter": int(between(100, 750)),
             "max_leaf_nodes": int(between(4, 96)),

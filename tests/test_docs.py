@@ -87,5 +87,5 @@ def test_the_tutorial_ends_with_good_predictions_and_one_look_at_test():
     assert {main(words) for words in command_lines(PAGES["tutorial"])} == {0}
     said = pl.read_csv("scored.csv")["prediction"].to_list()
     truth = ["benign"] * 13 + ["malignant"] * 6 + ["benign"]
-    assert sum(map(str.__eq__, said, truth)) >= 17
+    assert sum(map(str.__eq__, said, truth, strict=True)) >= 17
     assert orthogon.history().to_dict()["looks"]["test"] == 1

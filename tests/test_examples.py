@@ -1,5 +1,7 @@
 import runpy
+import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,9 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
     ],
 )
 def test_an_example_finds_the_setting_that_was_wrong(name, gaining, monkeypatch):
+    if name == "keras_model" and sys.version_info >= (3, 15) and not find_spec("keras"):
+        pytest.skip("Keras needs h5py, which has no build for Python 3.15 yet")
+
     def unhurried(diagnose, *data, **options):
         return diagnose(*data, **options | {"budget": "10m", "jobs": 1})
 

@@ -53,7 +53,7 @@ COMMANDS = {
     ),
     "synthesize train.csv --out alike --like blurred.csv": {"rows": None, "findings": None},
     "curves log.csv": {"verdict": [None], "best_epoch": None, "advice": None},
-    "train raw.csv --out model --set learner=linear --set C=2 --jobs 1": DIAGNOSIS,
+    "train raw.csv --out model --set learner=linear --set alpha=2 --jobs 1": DIAGNOSIS,
     f"improve few.csv --out model {TRAINING}": {
         "steps": [dict.fromkeys(["action", "gain", "kept"])],
         "before": ESTIMATE,

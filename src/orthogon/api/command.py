@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import ParamSpec, TypeVar, cast, get_args
+from typing import cast, get_args
 
 from orthogon.api.options import documented
 from orthogon.api.places import check_places
@@ -15,9 +15,6 @@ from orthogon.errors import InputError, listing, suggestion
 from orthogon.project.settings import FILE_NAME, SPLIT_FILES, Project, find_project
 from orthogon.stats.scale import find_scale
 
-P = ParamSpec("P")
-R = TypeVar("R", bound=Result)
-
 # Every command takes these, so that one set of options serves a whole script. One that trains
 # nothing keeps any budget, and one that draws nothing gives the same result for any seed.
 ALWAYS_TAKEN = ("budget", "seed")
@@ -25,7 +22,7 @@ ALWAYS_TAKEN = ("budget", "seed")
 _running: ContextVar[Project | None] = ContextVar("project")
 
 
-def command(function: Callable[P, R]) -> Callable[P, R]:
+def command[**P, R: Result](function: Callable[P, R]) -> Callable[P, R]:
     """Fill the options that a caller left out, or gave as None, from orthogon.toml.
 
     The places that it will write to are checked first, and `report=` saves its result.
@@ -39,7 +36,7 @@ def command(function: Callable[P, R]) -> Callable[P, R]:
     return _wrap(function, find_project)
 
 
-def standalone(function: Callable[P, R]) -> Callable[P, R]:
+def standalone[**P, R: Result](function: Callable[P, R]) -> Callable[P, R]:
     """Like `command`, for one that neither reads the project around it nor writes to its ledger."""
     return _wrap(function, lambda: None)
 
@@ -49,7 +46,9 @@ def current_project() -> Project | None:
     return _running.get(None)
 
 
-def _wrap(function: Callable[P, R], find: Callable[[], Project | None]) -> Callable[P, R]:
+def _wrap[**P, R: Result](
+    function: Callable[P, R], find: Callable[[], Project | None]
+) -> Callable[P, R]:
     @functools.wraps(function)
     def run(*args: P.args, **keywords: P.kwargs) -> R:
         report = keywords.pop("report", None)

@@ -115,7 +115,7 @@ def compare(
 
 def _tasks(
     name: str, sources: Mapping[str, Source], columns: Columns
-) -> tuple[list[Dataset], "Census | None"]:
+) -> tuple[list[Dataset], Census | None]:
     source = sources[name]
     try:
         tasks, census = load_any_tasks(source, None, columns, list(sources.values()))

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 class HistoryResult(Result):
     """Every run, oldest first, and the series in which runs can be ranked, latest first."""
 
-    looks: "Looks"
-    series: "list[Series]"
-    runs: "list[Run]"
+    looks: Looks
+    series: list[Series]
+    runs: list[Run]
 
     def page(self) -> Page:
         from orthogon.report.views.history import history_page

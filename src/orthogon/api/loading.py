@@ -30,7 +30,7 @@ class OneLabel:
 
     source: Source
     dataset: Dataset
-    census: "Census | None"
+    census: Census | None
 
 
 def load_any(data: Source, y: Source, columns: Columns, needs_label: bool = True) -> Loaded:
@@ -44,7 +44,7 @@ def load_any(data: Source, y: Source, columns: Columns, needs_label: bool = True
 
 def load_any_tasks(
     data: Source, y: Source, columns: Columns, beside: Sequence[Source] = ()
-) -> tuple[list[Dataset], "Census | None"]:
+) -> tuple[list[Dataset], Census | None]:
     """As `load_tasks`. Sources that are compared, all in `beside`, are sampled at the same ids.
 
     Labels that are scored together have no census.
@@ -75,7 +75,7 @@ def _loaded(
     return [_corrected(task, census) if census else (task, None) for task, census in found]
 
 
-def _corrected(sample: Dataset, census: "Census") -> Loaded:
+def _corrected(sample: Dataset, census: Census) -> Loaded:
     """Both with the corrections from review, whose rows the engine looks up."""
     from orthogon.data.engines.lookup import with_rows_like
     from orthogon.project.marks import corrected_cells, corrections_by_table

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from orthogon.stats.outcomes import Predictions
 
 
-def with_corrections(dataset: "Dataset") -> "Dataset":
+def with_corrections(dataset: Dataset) -> Dataset:
     """The dataset with the label corrections of the project made, and a note on them.
 
     Call it after splitting, so that a correction never moves a row to another split.
@@ -38,7 +38,7 @@ def with_corrections(dataset: "Dataset") -> "Dataset":
     return replace(relabelled(dataset, known), notes=(*dataset.notes, note))
 
 
-def stored_tags(given: "Dataset", predictions: "Predictions") -> "TagSummary | None":
+def stored_tags(given: Dataset, predictions: Predictions) -> TagSummary | None:
     """The ceilings of the project's tags, if any of these dev rows were reviewed.
 
     Args:
@@ -60,7 +60,7 @@ def stored_tags(given: "Dataset", predictions: "Predictions") -> "TagSummary | N
     return summary if summary.errors_reviewed + summary.others_reviewed else None
 
 
-def _applied(dataset: "Dataset", rows: list[int], stored: int) -> str:
+def _applied(dataset: Dataset, rows: list[int], stored: int) -> str:
     import numpy as np
 
     on_dev, on_test = (np.isin(rows, dataset.rows(split)).sum() for split in ("dev", "test"))

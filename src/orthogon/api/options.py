@@ -4,13 +4,13 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Amount: TypeAlias = str | float  # Such as "20s" or "1%".
-Levels: TypeAlias = Amount | Sequence[Amount]
-Texts: TypeAlias = str | Sequence[str]
-Over: TypeAlias = Literal["mean", "worst"]
-Place: TypeAlias = str | os.PathLike[str]
+type Amount = str | float  # Such as "20s" or "1%".
+type Levels = Amount | Sequence[Amount]
+type Texts = str | Sequence[str]
+type Over = Literal["mean", "worst"]
+type Place = str | os.PathLike[str]
 
 SHARED = {
     "y": "The labels, if `data` holds only features.",

@@ -23,14 +23,14 @@ def check_ledger() -> None:
 
 def record_run(
     command: str,
-    dataset: "Dataset",
+    dataset: Dataset,
     result: Result,
-    metric: "Metric",
+    metric: Metric,
     *,
     model: str,
     dev: Estimate | None,
     test: Estimate | None = None,
-    predictions: "Predictions | None" = None,
+    predictions: Predictions | None = None,
     goal: Mapping[str, object] | None = None,
     looks: int = 1,
 ) -> None:

@@ -57,7 +57,7 @@ def report_on(
     metric: Metric,
     request: Request,
     goal: Mapping[str, object],
-    census: "Census | None" = None,
+    census: Census | None = None,
 ) -> Report:
     """Diagnose a subject, and record the run if there is a project."""
     report = _diagnosed(subject, metric, request, census)
@@ -86,9 +86,7 @@ def report_on(
     return report
 
 
-def _diagnosed(
-    subject: Subject, metric: Metric, request: Request, census: "Census | None"
-) -> Report:
+def _diagnosed(subject: Subject, metric: Metric, request: Request, census: Census | None) -> Report:
     data, needless = summary_of(subject.whole, len(subject.dev)), []
     if census:
         from orthogon.analysis.large.diagnosis import out_of_reach, split_sizes
@@ -100,7 +98,7 @@ def _diagnosed(
 
 
 def _with_mismatch(
-    report: Report, subject: Subject, metric: Metric, request: Request, census: "Census | None"
+    report: Report, subject: Subject, metric: Metric, request: Request, census: Census | None
 ) -> Report:
     rows, is_target = (subject.train_dev, subject.dev), subject.dataset.is_target
     ladder, own, ends = subject.ladder, divisible(metric, subject.dataset), None
@@ -125,7 +123,7 @@ def _with_slices(
     dev: Outcomes,
     metric: Metric,
     request: Request,
-    census: "Census | None",
+    census: Census | None,
 ) -> Report:
     terms = request.terms
     dataset = with_clusters(subject.dataset, subject.dev, terms.encoder, terms.seed)
@@ -147,7 +145,7 @@ def _with_slices(
 
 
 def _with_suspects(
-    report: Report, subject: Subject, dev: Outcomes, request: Request, census: "Census | None"
+    report: Report, subject: Subject, dev: Outcomes, request: Request, census: Census | None
 ) -> Report:
     if {"data-mismatch", "broken-split"} & set(report.verdict):
         reason = "On shifted or leaked rows a model is too sure of itself to judge their labels."

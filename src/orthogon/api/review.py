@@ -35,10 +35,10 @@ class ReviewResult(Result):
     rows: dict[str, int]
     eyeball_share: float
     corrections: int
-    summary: "TagSummary" = field(metadata={"json": "inline"})
+    summary: TagSummary = field(metadata={"json": "inline"})
     notes: list[str]
     headline: str = field(metadata={"json": "omit"})
-    server: "Server | None" = field(metadata={"json": "omit"})
+    server: Server | None = field(metadata={"json": "omit"})
 
     def page(self) -> Page:
         from orthogon.report.views.tags import review_page
@@ -55,7 +55,7 @@ class ReviewResult(Result):
         if self.server:
             self.server.close()
 
-    def __enter__(self) -> "ReviewResult":
+    def __enter__(self) -> ReviewResult:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -140,13 +140,13 @@ def review(
 
 
 def _open(
-    dataset: "Dataset",
+    dataset: Dataset,
     annotations: Source,
     errors: int | None,
     eyeball: int | None,
     budget: float,
     seed: int,
-) -> "tuple[Desk, list[str]]":
+) -> tuple[Desk, list[str]]:
     from orthogon.analysis.human.floor import people_get_right
     from orthogon.api.human import annotations_for
     from orthogon.project.answers import answers_for
@@ -175,7 +175,7 @@ def _start_project(root: Path) -> str:
     return f"Started a project in {root} to keep the review: see {FILE_NAME} and .orthogon/."
 
 
-def _export(desk: "Desk", path: Place) -> str:
+def _export(desk: Desk, path: Place) -> str:
     from orthogon.data.tables import write_table
     from orthogon.project.sheet import holds_other_work, to_sheet
 
@@ -188,7 +188,7 @@ def _export(desk: "Desk", path: Place) -> str:
     return f"Wrote {count(sheet.height, 'row')} to {path}."
 
 
-def _invitation(desk: "Desk") -> str:
+def _invitation(desk: Desk) -> str:
     errors = sum(answer.is_error for answer in map(desk.answer, desk.queues["dev"]) if answer)
     part = "all of dev" if desk.eyeball_share == 1 else f"{percent(desk.eyeball_share)} of dev"
     return f"{count(errors, 'error')} to review, from an eyeball set that is {part}."

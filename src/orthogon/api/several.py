@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 from urllib.parse import quote
 
 import numpy as np
@@ -24,9 +24,6 @@ from orthogon.learn.tasks import labelled
 from orthogon.report.page import Page
 from orthogon.report.views.several import several_page
 from orthogon.strategy.studies.setting import on_one_split
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _FOR_ONE_LABEL = ("annotations", "export_trials", "trials")
 
@@ -47,7 +44,7 @@ class Reports(Result):
         )
 
 
-def for_each_label(function: Callable[P, R]) -> Callable[P, R]:
+def for_each_label[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Let `diagnose` or `train` take several labels, for which it then returns `Reports`."""
 
     @functools.wraps(function)

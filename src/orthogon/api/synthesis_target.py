@@ -36,7 +36,7 @@ def target_sample(like: Source, dataset: Dataset, is_own: bool) -> pl.DataFrame:
         if len(sample.rows("dev")) or is_own
         else sample.rows("train", "train-dev")
     )
-    inputs = _inputs(sample, dataset)[rows]
+    inputs: pl.DataFrame = _inputs(sample, dataset)[rows]
     if not is_own and len(test := dataset.rows("test")):
         barred = _keys(dataset.frame[inputs.columns][test], dataset)
         inputs = inputs.filter(~_keys(inputs, dataset).is_in(barred.implode()))

@@ -85,9 +85,9 @@ def train(
         budget: The wall-clock limit for training. A net stops after its last whole epoch.
 
     >>> table = {"x": [n / 7 for n in range(60)], "label": ["low"] * 30 + ["high"] * 30}
-    >>> result = train(table, set=["learner=linear", "C=100"])
+    >>> result = train(table, set=["learner=linear", "alpha=0.01"])
     >>> result.settings, result.trained.predict({"x": [8.0]}).tolist()
-    ({'C': 100}, ['high'])
+    ({'alpha': 0.01}, ['high'])
     """
     check_ledger()
     if out is not None:

@@ -34,7 +34,7 @@ class _Bar:
                 Live(console=console, transient=True, get_renderable=self.draw)
             )
 
-    def draw(self) -> "RenderableType":
+    def draw(self) -> RenderableType:
         from rich.columns import Columns
         from rich.progress_bar import ProgressBar
         from rich.text import Text

@@ -2,8 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeAliasType,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from cyclopts import Group, Parameter
 
@@ -45,8 +54,7 @@ def _option(name: str, annotation: object, default: object = None) -> inspect.Pa
 
 def _typed(annotation: Any, is_optional: bool) -> Any:
     """A flag, a number, a choice or a repeatable option where it can only be that; else text."""
-    is_union = get_origin(annotation) in (Union, UnionType)
-    members = [m for m in (get_args(annotation) if is_union else [annotation]) if m is not NoneType]
+    members = _members(annotation)
     typed: Any = str
     if any(get_origin(member) in (Sequence, list) for member in members):
         typed = list[str]
@@ -55,3 +63,12 @@ def _typed(annotation: Any, is_optional: bool) -> Any:
     ):
         typed = members[0]
     return typed | None if is_optional else typed
+
+
+def _members(annotation: Any) -> list[Any]:
+    """The types that an annotation allows besides None, through its aliases and unions."""
+    if isinstance(annotation, TypeAliasType):
+        return _members(annotation.__value__)
+    if get_origin(annotation) is Union:
+        return [member for part in get_args(annotation) for member in _members(part)]
+    return [] if annotation is NoneType else [annotation]

@@ -84,7 +84,7 @@ class Dataset:
         # For so few values, "sort" compares directly, ten times as fast as the default.
         return np.flatnonzero(np.isin(self.splits, codes, kind="sort"))
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         """The rows at these indices, which may repeat."""
         return replace(
             self,

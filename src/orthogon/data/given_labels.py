@@ -28,7 +28,7 @@ def labels_of(
     # All splits decide together: a few rows of several labels may look one-hot by chance.
     if is_one_hot := {_is_one_hot(table) for table in tables if table.width} == {True}:
         tables = [_classes(table) if table.width else table for table in tables]
-    return list(map(_named, tables, frames)), is_one_hot
+    return list(map(_named, tables, frames, strict=True)), is_one_hot
 
 
 def _read(y: Source, source: Source, rows: int) -> pl.DataFrame:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, TypeAlias, TypedDict
+from typing import Annotated, Literal, TypedDict
 
-Task: TypeAlias = Literal["classification", "regression"]
-Kind: TypeAlias = Literal["number", "category", "date", "text", "image", "audio"]
-Split: TypeAlias = Literal["train", "train-dev", "dev", "test", "live"]
+type Task = Literal["classification", "regression"]
+type Kind = Literal["number", "category", "date", "text", "image", "audio"]
+type Split = Literal["train", "train-dev", "dev", "test", "live"]
 SPLITS: tuple[Split, ...] = ("train", "train-dev", "dev", "test", "live")
 
 CONSTANT, EMPTY = "constant", "empty"
@@ -15,7 +15,7 @@ CONSTANT, EMPTY = "constant", "empty"
 ORIGIN = "synthesized_from"
 
 # A path or glob, a pandas or Polars frame, an Arrow table or an array.
-Source: TypeAlias = object
+type Source = object
 
 
 class Columns(TypedDict, total=False):

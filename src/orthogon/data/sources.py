@@ -62,7 +62,7 @@ def gather(data: Source, y: Source, columns: Columns) -> Table:
     sources, ys = zip(*(pairs.values() or [(data, y)]), strict=True)
     frames, native = read_tables(sources), native_stacked(sources)
     labels, is_one_hot = labels_of(ys, sources, frames)
-    each = list(map(_table, sources, frames, labels))
+    each = list(map(_table, sources, frames, labels, strict=True))
     if is_one_hot:
         each[0] = replace(each[0], has_classes=True, notes=(_ONE_HOT,))
     if not pairs:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from glob import glob
 from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
@@ -26,7 +25,7 @@ from orthogon.data.sheets import file_and_sheet
 from orthogon.errors import InputError, listing, suggestion
 
 # A file's cells, and its separator if they are text that has yet to be typed.
-_Part: TypeAlias = tuple[pl.DataFrame, str | None]
+type _Part = tuple[pl.DataFrame, str | None]
 
 _DAMAGE = (
     pl.exceptions.PolarsError,

@@ -29,7 +29,7 @@ class Builtin:
     name: str
     settings: Mapping[str, Any] = field(default_factory=dict)
 
-    def fit(self, rows: Dataset, seed: int) -> "Fitted":
+    def fit(self, rows: Dataset, seed: int) -> Fitted:
         encoding = Encoding.fit(rows, ordinal=self.name == "boosting")
         estimator = self.estimator(rows)
         centre, spread = 0.0, 1.0
@@ -53,12 +53,14 @@ class Builtin:
         known = estimator.get_params()
         for knob in self.settings.keys() - known:
             raise InputError(f"The {self.name} learner has no {knob!r}. {suggestion(knob, known)}")
+        if "C" in self.settings:  # scikit-learn takes it only beside its own default alpha.
+            estimator.set_params(alpha=1.0)
         return estimator.set_params(**self.settings)
 
     def knobs(self, rows: Dataset) -> tuple[str, Mapping[str, Any]]:
         return self.name, self.estimator(rows).get_params()
 
-    def turned(self, changes: Mapping[str, Any]) -> "Builtin":
+    def turned(self, changes: Mapping[str, Any]) -> Builtin:
         return replace(self, settings={**self.settings, **changes})
 
     def how(self, changes: Mapping[str, Any]) -> str:
@@ -116,10 +118,12 @@ def _can_hold_out(rows: Dataset) -> bool:
 def _linear(rows: Dataset) -> Any:
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    alpha, c = (1.0, 10.0) if _has_text(rows) else (3.0, 0.5)
+    for_classes, for_amounts = (0.1, 1.0) if _has_text(rows) else (2.0, 3.0)
     if encoder_of(rows):
-        alpha, c = probe_penalty(rows), 1 / probe_penalty(rows)
-    return LogisticRegression(C=c, max_iter=200, tol=3e-4) if rows.classes else Ridge(alpha=alpha)
+        for_classes = for_amounts = probe_penalty(rows)
+    if rows.classes:
+        return LogisticRegression(alpha=for_classes, max_iter=200, tol=3e-4)
+    return Ridge(alpha=for_amounts)
 
 
 def _boosting(rows: Dataset) -> Any:

@@ -2,7 +2,7 @@
 
 from ast import literal_eval
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from orthogon.data.dataset import Dataset
 from orthogon.data.media import media_columns
@@ -12,7 +12,7 @@ from orthogon.learn.encoders.embedded import encoder_of
 from orthogon.learn.nets.learner import NETS, Net, require_nets
 from orthogon.learn.nets.recipe import AIMS
 
-Choices: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+type Choices = str | Sequence[str] | Mapping[str, Any] | None
 
 
 def chosen_learner(choices: Choices, rows: Dataset) -> Builtin | Net:
@@ -58,5 +58,5 @@ def parse_settings(choices: Choices) -> dict[str, Any]:
 def _value(text: str) -> Any:
     try:
         return literal_eval(text.title() if text in ("true", "false") else text)
-    except (ValueError, SyntaxError, TypeError, RecursionError):
+    except ValueError, SyntaxError, TypeError, RecursionError:
         return text

@@ -36,7 +36,7 @@ class Encoding:
     gappy: Array
 
     @classmethod
-    def fit(cls, rows: Dataset, *, ordinal: bool = False, dense: bool = False) -> "Encoding":
+    def fit(cls, rows: Dataset, *, ordinal: bool = False, dense: bool = False) -> Encoding:
         """Learn the encoding. With text the matrix is sparse, unless `dense` or `ordinal`."""
         features, dense = dict(rows.roles.features), dense or ordinal
         most = _MOST_LEVELS if ordinal else _MOST_ONE_HOT
@@ -81,7 +81,7 @@ class Encoding:
         rest = sparse.csr_matrix(np.hstack(blocks, dtype=np.float32))
         return sparse.hstack([rest, *texts], format="csr", dtype=np.float32)
 
-    def _measured_on(self, rows: Dataset) -> "Encoding":
+    def _measured_on(self, rows: Dataset) -> Encoding:
         numbers = self._numbers(rows)
         known = ~np.isnan(numbers)
         counts = np.maximum(known.sum(axis=0), 1)

@@ -63,7 +63,7 @@ class UserPredictor:
     encoding: Encoding | None = None
 
     @classmethod
-    def as_it_is(cls, model: Any, rows: Dataset) -> "UserPredictor":
+    def as_it_is(cls, model: Any, rows: Dataset) -> UserPredictor:
         return cls(model, labels_of(rows)[1], np.arange(len(rows.classes)))
 
     def predict(self, rows: Dataset) -> Predictions:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-Settings: TypeAlias = Mapping[str, Any]
-Turns: TypeAlias = Iterator[tuple[str, Settings]]
+type Settings = Mapping[str, Any]
+type Turns = Iterator[tuple[str, Settings]]
 
 MORE, LESS, LONGER, OPTIMIZER = "more-capacity", "regularize", "train-longer", "tune-optimizer"
 
@@ -57,7 +57,7 @@ def _nothing(_: Settings) -> Turns:
 
 def _linear(now: Settings) -> Turns:
     for factor in (10, 100):
-        # From scikit-learn 1.10, a logistic regression has both, and takes only one.
+        # A logistic regression has both, and takes only one.
         yield MORE, _times(now, factor, "C") or _times(now, 1 / factor, "alpha")
         yield LESS, _times(now, 1 / factor, "C") or _times(now, factor, "alpha")
 

@@ -29,7 +29,7 @@ class Tunable(Learner, Protocol):
     def knobs(self, rows: Dataset) -> tuple[str, Mapping[str, Any]]:
         """Its family in `knobs.FAMILIES`, and its settings' values when trained on these rows."""
 
-    def turned(self, changes: Mapping[str, Any]) -> "Tunable":
+    def turned(self, changes: Mapping[str, Any]) -> Tunable:
         """A copy with these settings changed."""
 
     def how(self, changes: Mapping[str, Any]) -> str:

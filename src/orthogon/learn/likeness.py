@@ -21,9 +21,8 @@ def likeness(dataset: Dataset, source: Array, target: Array, seed: int) -> Array
     sides = [generator.permutation(rows)[:_MOST_ROWS] for rows in (source, target)]
     both = dataset.take(np.concatenate(sides))
     encoding = Encoding.fit(both)
-    judge = LogisticRegression(class_weight="balanced", max_iter=500, tol=1e-3)
-    # Light rows make a strong penalty, whose own name differs between versions of scikit-learn.
-    judge.fit(encoding.matrix(both), np.arange(len(both)) >= len(sides[0]), np.full(len(both), 0.1))
+    judge = LogisticRegression(alpha=10.0, class_weight="balanced", max_iter=500, tol=1e-3)
+    judge.fit(encoding.matrix(both), np.arange(len(both)) >= len(sides[0]))
     scores = judge.decision_function(encoding.matrix(dataset.take(source))).astype(np.float64)
     weights = np.exp(scores - scores.max())
     for _ in range(20):

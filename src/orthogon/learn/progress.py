@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TypeAlias
 
 # What is being done, when the budget ends (as `time.time()`), and the whole budget in seconds.
-Watcher: TypeAlias = Callable[[str, float, float], None]
+type Watcher = Callable[[str, float, float], None]
 
 WATCHER: ContextVar[Watcher] = ContextVar("watcher", default=lambda doing, deadline, budget: None)

@@ -61,7 +61,7 @@ class _Rows:
     def taken(self) -> Dataset:
         return self.dataset if self.chosen is None else self.dataset.take(self.chosen)
 
-    def __reduce__(self) -> tuple[type["_Rows"], tuple[Dataset]]:
+    def __reduce__(self) -> tuple[type[_Rows], tuple[Dataset]]:
         return _Rows, (self.taken(),)
 
 
@@ -135,7 +135,7 @@ class Runner:
                 self.attempts[trials[number]] = attempt
                 # joblib counts its timeout from the last result, not from the start.
                 parallel.timeout = parallel.timeout and max(self.left, 1e-3)
-        except (TimeoutError, WaitedTooLong):
+        except TimeoutError, WaitedTooLong:
             return
         except PicklingError as error:
             raise InputError(

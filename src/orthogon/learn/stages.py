@@ -66,7 +66,7 @@ class Staged:
     via: Sequence[Label]
     name: str = "stages"
 
-    def fit(self, rows: Dataset, seed: int) -> "Stages":
+    def fit(self, rows: Dataset, seed: int) -> Stages:
         seen, values = has_inputs(rows), true_values(self.via, rows)
         given = rows.take(np.flatnonzero(seen))
         firsts, outputs = zip(*(_first(label.on(given), seed) for label in self.via), strict=True)
@@ -97,7 +97,7 @@ class GivenTruth:
     name: str = "given the truth"
     trained: Predictor | None = None
 
-    def fit(self, rows: Dataset, seed: int) -> "GivenTruth":
+    def fit(self, rows: Dataset, seed: int) -> GivenTruth:
         is_whole = ~np.isnan(true_values(self.via, rows)).any(axis=1)
         is_whole &= has_inputs(rows) | (not self.with_inputs)
         whole = labelled(self._seen(rows).take(np.flatnonzero(is_whole)))

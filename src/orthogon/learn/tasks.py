@@ -30,7 +30,7 @@ class Label:
     truth: Array
 
     @classmethod
-    def of(cls, task: Dataset) -> "Label":
+    def of(cls, task: Dataset) -> Label:
         names = ("task", "classes", "class_values", "positive")
         traits, order = {name: getattr(task, name) for name in names}, task.positions.argsort()
         return cls(str(task.roles.label), traits, task.positions[order], task.truth[order])

@@ -59,7 +59,7 @@ class UserEstimator:
         core = core_of(self.estimator)[1]
         return family_of(core), settings_of(core) | dict(self.changes)
 
-    def turned(self, changes: Mapping[str, Any]) -> "UserEstimator":
+    def turned(self, changes: Mapping[str, Any]) -> UserEstimator:
         return replace(self, changes={**self.changes, **changes})
 
     def how(self, changes: Mapping[str, Any]) -> str:
@@ -99,7 +99,7 @@ class UserFunction:
     def knobs(self, rows: Dataset) -> tuple[str, Mapping[str, Any]]:
         return "mlp", self._defaults() | dict(self.changes)
 
-    def turned(self, changes: Mapping[str, Any]) -> "UserFunction":
+    def turned(self, changes: Mapping[str, Any]) -> UserFunction:
         return replace(self, changes={**self.changes, **changes})
 
     def how(self, changes: Mapping[str, Any]) -> str:

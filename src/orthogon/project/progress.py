@@ -31,7 +31,7 @@ class Looks:
     test: int
 
     @classmethod
-    def of(cls, runs: Sequence[Run]) -> "Looks":
+    def of(cls, runs: Sequence[Run]) -> Looks:
         return cls(sum(run.looks for run in runs if run.dev), sum(bool(run.test) for run in runs))
 
 

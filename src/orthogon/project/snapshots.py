@@ -17,7 +17,7 @@ class Snapshot:
     outcomes: Outcomes
 
     @classmethod
-    def of(cls, keys: Array, classes: tuple[str, ...], outcomes: Outcomes) -> "Snapshot":
+    def of(cls, keys: Array, classes: tuple[str, ...], outcomes: Outcomes) -> Snapshot:
         order = np.argsort(keys)
         return cls(keys[order], classes, outcomes.take(order))
 
@@ -42,7 +42,7 @@ class Snapshot:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Snapshot":
+    def from_bytes(cls, stored: bytes) -> Snapshot:
         arrays = dict(np.load(BytesIO(stored), allow_pickle=False))
         classes = tuple(arrays["classes"].tolist())
         truth, values = (arrays[n].astype(int if classes else float) for n in ("truth", "values"))

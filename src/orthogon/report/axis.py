@@ -20,7 +20,7 @@ class Axis:
     is_log: bool = False
 
     @classmethod
-    def linear(cls, values: Iterable[float], *, whole: bool = False) -> "Axis":
+    def linear(cls, values: Iterable[float], *, whole: bool = False) -> Axis:
         """The shortest axis from one round tick to another that holds the finite values.
 
         >>> Axis.linear([-0.8, 17.3]).ticks
@@ -39,7 +39,7 @@ class Axis:
         return cls(ticks[0], ticks[-1], ticks)
 
     @classmethod
-    def log(cls, values: Iterable[float]) -> "Axis":
+    def log(cls, values: Iterable[float]) -> Axis:
         """A logarithmic axis a little wider than the positive values.
 
         >>> Axis.log([80, 3200]).ticks
@@ -58,7 +58,7 @@ class Axis:
         return cls(low, high, ticks[:: ceil(len(ticks) / (_MOST_STEPS + 1))], is_log=True)
 
     @classmethod
-    def of(cls, chart: Intervals) -> "Axis":
+    def of(cls, chart: Intervals) -> Axis:
         """The axis of an `Intervals` chart. It holds zero wherever a length means something."""
         known = [row.estimate for row in chart.rows if row.estimate]
         ends = [end for estimate in known for end in (estimate.low, estimate.value, estimate.high)]

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil, isfinite
-from typing import TypeAlias
 
 from orthogon.report.axis import Axis
 from orthogon.report.page import Intervals, Line, Lines, Shares
 from orthogon.stats.scale import Scale
 
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 
 _COLOURS = 6
 _MOST_POINTS = 400

@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.scale import Scale
 
-Tone: TypeAlias = Literal["plain", "good", "bad", "muted"]
+type Tone = Literal["plain", "good", "bad", "muted"]
 
 _FIGURE = re.compile(r"[-+<>]? ?\d[-+\d,.e]*(%|x| points)?")
 _NO_FIGURE = ("", "-", "unknown", "undefined")
@@ -53,7 +53,7 @@ class Card:
 
     title: str
     tags: Sequence[str] = ()
-    blocks: Sequence["Block"] = ()
+    blocks: Sequence[Block] = ()
     tone: Tone = "plain"
 
 
@@ -116,7 +116,7 @@ class Pictures:
     images: Sequence[tuple[bytes, str]]
 
 
-Block: TypeAlias = Text | Code | Table | Card | Intervals | Lines | Shares | Pictures
+type Block = Text | Code | Table | Card | Intervals | Lines | Shares | Pictures
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class _Call:
             with warnings.catch_warnings(action="ignore"):
                 return float(self.function(*self._arguments(outcomes), **weights))
         except ZeroDivisionError:
-            return np.nan
+            return float("nan")
         except Exception as error:
             message = f"The metric {self.name} failed with {type(error).__name__}: {error}"
             hint = "It must take the truth and the predictions, and return one number."

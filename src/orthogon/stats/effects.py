@@ -39,7 +39,7 @@ class Effects:
     trials: int = 0
     is_discrete: bool = False
     bias: float = 0.0
-    of_error: "Effects | None" = None
+    of_error: Effects | None = None
 
     @property
     def by_row(self) -> Array:

@@ -16,7 +16,7 @@ class Estimate:
     n: int
 
     @classmethod
-    def exact(cls, value: float) -> "Estimate":
+    def exact(cls, value: float) -> Estimate:
         """A number that came without a sample size, and so without an interval."""
         return cls(value, value, value, 0)
 
@@ -24,14 +24,14 @@ class Estimate:
     def standard_error(self) -> float:
         return (self.high - self.low) / (2 * Z95)
 
-    def scaled(self, factor: float) -> "Estimate":
+    def scaled(self, factor: float) -> Estimate:
         low, high = sorted((self.low * factor, self.high * factor))
         return Estimate(self.value * factor + 0.0, low + 0.0, high + 0.0, self.n)
 
-    def shifted(self, offset: float) -> "Estimate":
+    def shifted(self, offset: float) -> Estimate:
         return Estimate(self.value + offset, self.low + offset, self.high + offset, self.n)
 
-    def minus(self, other: "Estimate") -> "Estimate":
+    def minus(self, other: Estimate) -> Estimate:
         """The difference of two estimates made on different rows.
 
         Each side's own interval is carried over (MOVER; Newcombe's interval for two rates), so

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Array, Outcomes
 from orthogon.stats.scale import Scale
 
-Status: TypeAlias = Literal["met", "met-within-noise", "missed-within-noise", "missed", "unknown"]
+type Status = Literal["met", "met-within-noise", "missed-within-noise", "missed", "unknown"]
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Metric(ABC):
         return not self.needs_probabilities
 
     @property
-    def pooled(self) -> "Metric":
+    def pooled(self) -> Metric:
         """The metric as it is taken within one region."""
         return self
 

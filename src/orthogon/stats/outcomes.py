@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orthogon.stats.blocks import blocks
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def pick(values: Array | None, rows: Array) -> Array | None:
@@ -26,11 +26,11 @@ class Predictions:
     probabilities: Array | None = None
 
     @classmethod
-    def most_probable(cls, probabilities: Array) -> "Predictions":
+    def most_probable(cls, probabilities: Array) -> Predictions:
         return cls(probabilities.argmax(axis=1), probabilities)
 
     @classmethod
-    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
         """The rows of each part, one part after another."""
         chances = [part.probabilities for part in parts if part.probabilities is not None]
         return cls(
@@ -38,7 +38,7 @@ class Predictions:
             np.concatenate(chances) if len(chances) == len(parts) else None,
         )
 
-    def take(self, rows: Array) -> "Predictions":
+    def take(self, rows: Array) -> Predictions:
         return Predictions(self.values[rows], pick(self.probabilities, rows))
 
 
@@ -82,7 +82,7 @@ class Outcomes:
         """One row's part in each entry's total."""
         return totals if self.counts is None else np.asarray(totals / self.counts)
 
-    def take(self, rows: Array) -> "Outcomes":
+    def take(self, rows: Array) -> Outcomes:
         return replace(
             self,
             truth=self.truth[rows],

@@ -24,7 +24,7 @@ class Levels:
     positives: Array
 
     @classmethod
-    def of(cls, outcomes: Outcomes, positive: int) -> "Levels":
+    def of(cls, outcomes: Outcomes, positive: int) -> Levels:
         scores, levels = np.unique(probabilities_of(outcomes)[:, positive], return_inverse=True)
         cells = 2 * levels + (outcomes.truth == positive)
         sums = np.bincount(cells, outcomes.weights, 2 * len(scores)).astype(float)

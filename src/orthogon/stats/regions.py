@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import isnan
 from statistics import NormalDist
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from orthogon.stats.metric import Metric, SumMetric
 from orthogon.stats.outcomes import Array, Outcomes
 from orthogon.stats.resampling import Resampled
 
-Over: TypeAlias = Literal["mean", "worst"]
+type Over = Literal["mean", "worst"]
 
 
 def over_regions(metric: Metric, over: Over, column: str) -> Metric:

@@ -1,7 +1,7 @@
 """Metrics of the confusion matrix, from four sums a class and with no square array."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from orthogon.stats.metric import SumMetric, positive_class
 from orthogon.stats.outcomes import Array, Outcomes
 
 # What a true positive, a false positive, a false negative and a true negative each count for.
-Terms: TypeAlias = tuple[float, float, float, float]
-Average: TypeAlias = Literal["macro", "micro", "weighted"]
+type Terms = tuple[float, float, float, float]
+type Average = Literal["macro", "micro", "weighted"]
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Ratio(SumMetric):
             return np.asarray(sums[0] + sums[2])
         return np.asarray(sums[:3].any(axis=0), float)
 
-    def _trials(self, tally: "Kinds", shares: Array, outcomes: Outcomes) -> int:
+    def _trials(self, tally: Kinds, shares: Array, outcomes: Outcomes) -> int:
         if self.average == "micro":
             return outcomes.n
         if np.count_nonzero(shares) > 1 or not set(self.below) <= {0, 1}:
@@ -146,7 +146,7 @@ class Kinds:
     counts: Array | None = None
 
     @classmethod
-    def of(cls, outcomes: Outcomes) -> "Kinds":
+    def of(cls, outcomes: Outcomes) -> Kinds:
         k, said = outcomes.n_classes, outcomes.predictions.values
         if outcomes.weights is not None or k * k > len(outcomes):
             return cls(k, outcomes.truth, said, outcomes.weights)

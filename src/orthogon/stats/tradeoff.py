@@ -7,7 +7,6 @@ recall. A paired test of the recalls alone would take that luck for skill.
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite, isnan
-from typing import TypeAlias
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from orthogon.stats.resampling import Resampled
 from orthogon.stats.threshold import best_threshold, decided
 
 # A part of the luck: so many times the noise in this metric of these outcomes.
-_Term: TypeAlias = tuple[float, Metric, Outcomes]
+type _Term = tuple[float, Metric, Outcomes]
 
 
 def for_pairing(

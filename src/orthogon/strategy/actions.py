@@ -1,9 +1,9 @@
 """The table of actions: what each aims at, what it costs, and how it is done. Free of NumPy."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Effort: TypeAlias = Literal["setting", "retraining", "new-data"]
+type Effort = Literal["setting", "retraining", "new-data"]
 EFFORTS: tuple[Effort, ...] = ("setting", "retraining", "new-data")
 
 

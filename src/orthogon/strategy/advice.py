@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import inf
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from orthogon.analysis.finding import Skipped
 from orthogon.analysis.ladder import Context, Gaps, Ladder, Reading
@@ -12,7 +12,7 @@ from orthogon.stats.scale import Scale
 from orthogon.stats.words import difference
 from orthogon.strategy.actions import ACTIONS, EFFORTS, Effort
 
-Evidence: TypeAlias = Literal["rule", "forecast", "measured"]
+type Evidence = Literal["rule", "forecast", "measured"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Advice:
         gain: Estimate | None = None,
         evidence: Evidence = "rule",
         how: str = "",
-    ) -> "Advice":
+    ) -> Advice:
         """Advice with the effort, and unless given the `how`, from the table of actions."""
         return cls(action, gain, ACTIONS[action].effort, evidence, why, how or ACTIONS[action].how)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from orthogon.stats.outcomes import Array, Outcomes
 from orthogon.strategy.designs import in_dev_order
 from orthogon.strategy.problem import Design, Fold, Option
 
-Job: TypeAlias = tuple[Option, Design]
+type Job = tuple[Option, Design]
 
 MOST_TRAIN_SCORED = 10_000
 _HOPE = 0.6  # Times are guesses, so a trial is started if this much of its time is left.

@@ -36,7 +36,7 @@ class Design:
         """The first fold's training rows, which stand for those of the others."""
         return self.folds[0].train
 
-    def shrunk(self, share: float) -> "Design":
+    def shrunk(self, share: float) -> Design:
         """The same dev rows, with this share of the training rows."""
         folds = (
             Fold(fold.train[: round(len(fold.train) * share)], fold.dev) for fold in self.folds

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from orthogon.analysis.audit.case import Case, Refit
 from orthogon.analysis.audit.dev_test import dev_test_differ
@@ -21,7 +20,7 @@ from orthogon.stats.outcomes import Predictions
 
 __all__ = ["CHECKS", "Audit", "Refit", "audit", "with_plain_groups"]
 
-Check: TypeAlias = Callable[[Case], Iterable[Finding | Skipped]]
+type Check = Callable[[Case], Iterable[Finding | Skipped]]
 
 CHECKS: tuple[Check, ...] = (
     label_leak,

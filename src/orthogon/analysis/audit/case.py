@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
 
 from orthogon.analysis.audit.lookalikes import Lookalike, likeliest_group
 from orthogon.analysis.audit.sample import Sample, draw_sample
@@ -14,7 +13,7 @@ from orthogon.stats.estimate import Estimate
 from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Array, Outcomes, Predictions
 
-Refit: TypeAlias = Callable[[Dataset], Estimate | None]
+type Refit = Callable[[Dataset], Estimate | None]
 
 
 def without_columns(dataset: Dataset, names: list[str]) -> Dataset:

@@ -109,4 +109,4 @@ def _is_same_partition(sample: Sample, line: int, mark: int) -> bool:
     codes: Array = sample.values[mark][sample.order[line]]
     is_code = np.array_equal(codes[1:] == codes[:-1], sample.is_tied[line])
     is_whole = np.array_equal(codes, np.round(codes))
-    return is_code and is_whole and sample.is_tied[mark].sum() == sample.is_tied[line].sum()
+    return bool(is_code and is_whole and sample.is_tied[mark].sum() == sample.is_tied[line].sum())

@@ -20,7 +20,7 @@ class Overlap:
     splits: Mapping[Split, tuple[int, int]]
 
     @classmethod
-    def of(cls, dataset: Dataset, codes: Array) -> "Overlap":
+    def of(cls, dataset: Dataset, codes: Array) -> Overlap:
         """The rows whose code, a whole number from 0, is also in train."""
         is_seen = np.zeros(codes.max(initial=0) + 1, bool)
         is_seen[codes[dataset.rows("train")]] = True
@@ -29,7 +29,7 @@ class Overlap:
     @classmethod
     def marked(
         cls, dataset: Dataset, is_leaked: Array, splits: tuple[Split, ...] = _HELD_OUT
-    ) -> "Overlap":
+    ) -> Overlap:
         marks = {split: is_leaked[dataset.rows(split)] for split in splits}
         return cls(is_leaked, {s: (int(m.sum()), len(m)) for s, m in marks.items() if m.any()})
 

@@ -22,7 +22,7 @@ _EXAMPLES = 3
 
 
 def joined(
-    models: Mapping[str, Dataset], censuses: Mapping[str, "Census | None"]
+    models: Mapping[str, Dataset], censuses: Mapping[str, Census | None]
 ) -> tuple[dict[str, Dataset], str]:
     """Each model's deciding rows in the order of the first model's, and the name of that split.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from orthogon.analysis.comparison.checks import with_checks
 from orthogon.analysis.comparison.entrants import Contest, Entrants
@@ -17,15 +17,15 @@ from orthogon.stats.tradeoff import for_pairing
 if TYPE_CHECKING:
     from orthogon.data.engines.census import Census
 
-Facts: TypeAlias = Mapping[str, Mapping[str, float]]
-Models: TypeAlias = Mapping[str, Outcomes]
+type Facts = Mapping[str, Mapping[str, float]]
+type Models = Mapping[str, Outcomes]
 
 _IN_ORDER = "There is no id column, so rows were paired in the order given."
 _ON_TEST = "There are no dev rows, so test decides. The winner's test score is no longer unbiased."
 
 
 def decide(
-    contest: Contest, entrants: Entrants, facts: Facts, censuses: Mapping[str, "Census | None"]
+    contest: Contest, entrants: Entrants, facts: Facts, censuses: Mapping[str, Census | None]
 ) -> Comparison:
     """The ranking, with its notes and the checks on the win."""
     dataset, split = contest.scoring.dataset, contest.split
@@ -47,7 +47,7 @@ def decide(
     return with_checks(found, contest.scoring, contest.goal, entrants.scored, contest.seed)
 
 
-def _countable(censuses: Mapping[str, "Census | None"], entrants: Entrants) -> dict[str, "Census"]:
+def _countable(censuses: Mapping[str, Census | None], entrants: Entrants) -> dict[str, Census]:
     """The large tables, if all are.
 
     Only samples can be recoded for tables that know different classes, or divided into the folds

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from orthogon.data.dataset import Dataset
 from orthogon.data.quantities import parse_number
 from orthogon.errors import InputError, listing
 
-Costs: TypeAlias = str | Sequence[str] | Mapping[Any, float] | None
+type Costs = str | Sequence[str] | Mapping[Any, float] | None
 
 
 def parse_costs(costs: Costs, dataset: Dataset) -> tuple[tuple[int, int, float], ...]:

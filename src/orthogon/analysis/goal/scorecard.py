@@ -56,7 +56,7 @@ def scorecard(
     facts: Mapping[str, float],
     threshold: str | float | None,
     seed: int,
-    census: "Census | None" = None,
+    census: Census | None = None,
 ) -> tuple[Scorecard, Metric, Outcomes]:
     """The scorecard, the optimizing metric, and the outcomes on which it was judged."""
     dataset = scoring.dataset

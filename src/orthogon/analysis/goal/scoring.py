@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 import polars as pl
@@ -27,7 +27,7 @@ from orthogon.stats.tallies import Average, Count
 from orthogon.stats.words import count
 
 # A name, FILE.py:NAME, or a function of the truth and the predictions.
-MetricChoice: TypeAlias = str | Callable[..., Any]
+type MetricChoice = str | Callable[..., Any]
 
 _LIMIT = re.compile(r"\s*(.*?[^\s<>=])\s*(<=|>=|<|>)\s*([^\s<>=][^<>=]*?)\s*")
 
@@ -56,7 +56,7 @@ class Scoring:
     @classmethod
     def of(
         cls, dataset: Dataset, cost: Costs = None, by: str | None = None, over: str | None = None
-    ) -> "Scoring":
+    ) -> Scoring:
         """Check the options. The result's `dataset` is the one to use: it knows its regions."""
         prices, combined = parse_costs(cost, dataset), parse_over(over)
         if by is None:
@@ -74,7 +74,7 @@ class Scoring:
         dataset = replace(dataset, regions=names.rank("dense").to_numpy().astype(np.intp) - 1)
         return cls(dataset, prices, by, combined, tuple(regions))
 
-    def for_rows(self, dataset: Dataset, cost: Costs) -> "Scoring":
+    def for_rows(self, dataset: Dataset, cost: Costs) -> Scoring:
         """The same scoring for some of the rows, whose classes may have been coded anew."""
         return replace(self, dataset=dataset, prices=parse_costs(cost, dataset))
 
@@ -99,7 +99,7 @@ class Scoring:
         is_named = self.of_labels and self.dataset.positive is not None and isinstance(choice, str)
         scale = find_scale(str(choice)) if is_named else None
         name, _, average = (scale.name if scale else "").rpartition("-")
-        return (name, average) if average in get_args(Average) else (choice, None)
+        return (name, average) if average in get_args(Average.__value__) else (choice, None)
 
     def _regional(self, metric: Metric) -> Metric:
         return over_regions(metric, self.over, self.by) if self.by else metric
@@ -186,7 +186,7 @@ class Scoring:
 
 
 def parse_over(written: str | None) -> Over:
-    if written not in (None, *get_args(Over)):
+    if written not in (None, *get_args(Over.__value__)):
         raise InputError(f"--over is {written!r}. Write mean or worst.")
     return cast("Over", written or "mean")
 

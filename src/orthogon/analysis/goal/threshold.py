@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from orthogon.stats.metric import Metric
 from orthogon.stats.outcomes import Outcomes
 from orthogon.stats.threshold import best_threshold, cross_fitted, decided
 
-Asked: TypeAlias = float | Literal["best", "given"] | None
+type Asked = float | Literal["best", "given"] | None
 
 _FOLDS = 5
 

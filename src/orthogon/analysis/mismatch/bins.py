@@ -25,7 +25,7 @@ class Binned:
     size: int
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "Binned":
+    def of(cls, cells: pl.Series) -> Binned:
         """Quantiles of numbers, or the commonest categories. Missing values have their own bin.
 
         >>> Binned.of(pl.Series("pet", ["dog", "cat", None, "dog"])).labels()

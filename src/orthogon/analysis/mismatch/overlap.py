@@ -32,7 +32,7 @@ class Overlap:
     new_content: dict[str, Array]
 
     @classmethod
-    def of(cls, sides: Sides, prior: Prior, relevant: list[Binned]) -> "Overlap":
+    def of(cls, sides: Sides, prior: Prior, relevant: list[Binned]) -> Overlap:
         """Expected loss is among the summaries, so the weights balance it exactly."""
         weights = prior.source + prior.target
         scored = weights if sides.is_labelled else prior.source

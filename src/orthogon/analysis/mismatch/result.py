@@ -1,15 +1,15 @@
 """What is learned about the gap between source rows and target rows."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from orthogon.analysis.finding import Skipped
 from orthogon.stats.estimate import Estimate
 from orthogon.stats.scale import Scale
 
-Through: TypeAlias = Literal["inputs", "measurement", "relation"]
+type Through = Literal["inputs", "measurement", "relation"]
 # The metric on the source, and on the target if it has labels.
-Ends: TypeAlias = tuple[Estimate, Estimate | None]
+type Ends = tuple[Estimate, Estimate | None]
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,10 @@ class Level:
     value: float
     effects: Array
 
-    def __add__(self, other: "Level") -> "Level":
+    def __add__(self, other: Level) -> Level:
         return Level(self.value + other.value, self.effects + other.effects)
 
-    def __sub__(self, other: "Level") -> "Level":
+    def __sub__(self, other: Level) -> Level:
         return Level(self.value - other.value, self.effects - other.effects)
 
 
@@ -48,7 +48,7 @@ class Sides:
     @classmethod
     def drawn(
         cls, dataset: Dataset, source: Array, target: Array, metric: SumMetric, seed: int
-    ) -> "Sides":
+    ) -> Sides:
         rng = np.random.default_rng(seed)
         size = np.clip(_MOST_CELLS // (len(dataset.roles.features) + 1), _FEWEST_ROWS, _MOST_ROWS)
         source, target = (rng.choice(s, min(size, len(s)), replace=False) for s in (source, target))

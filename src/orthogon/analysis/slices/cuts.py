@@ -58,6 +58,6 @@ def _best_cut(values: Array, losses: Array, sign: int, pool: Pool, may_open: boo
         return None
     uncut = pool.surprise(np.array(len(values)), totals[-1])
     if may_open and uncut >= surprise.max() - _WORTH_AN_END:
-        return sign * np.inf
+        return sign * float("inf")
     good = steps[surprise >= max(surprise.max() - _AS_GOOD, surprise.max() / 2)]
     return roundest(values[good[0]], values[good[-1] + 1])

@@ -38,7 +38,7 @@ class Layout:
     groups: Array | None
 
     @classmethod
-    def of(cls, rows: Array, levels: Array, losses: Array, groups: Array | None) -> "Layout":
+    def of(cls, rows: Array, levels: Array, losses: Array, groups: Array | None) -> Layout:
         own = levels[rows]
         counts = np.bincount(own, minlength=len(losses))
         words = -(-counts // _WORD)
@@ -84,7 +84,7 @@ class Menu:
     damping: float
 
     @classmethod
-    def of(cls, axis: Axis, layout: Layout) -> "Menu":
+    def of(cls, axis: Axis, layout: Layout) -> Menu:
         values = axis.values[layout.rows]
         if axis.is_ordered:
             cuts = _cuts(values[layout.filled])

@@ -38,7 +38,7 @@ class Search:
     starts: Array
 
     @classmethod
-    def over(cls, axes: Iterable[Axis], layout: Layout) -> "Search | None":
+    def over(cls, axes: Iterable[Axis], layout: Layout) -> Search | None:
         """Search these axes, or of very many, those that show the most on their own."""
         rows = pack(layout.filled)
         pool = layout.pool(rows)
@@ -59,7 +59,7 @@ class Search:
         return cls._of([menu for menu, _ in sorted(best, key=itemgetter(1))], layout, next(numbers))
 
     @classmethod
-    def _of(cls, menus: Sequence[Menu], layout: Layout, among: int) -> "Search":
+    def _of(cls, menus: Sequence[Menu], layout: Layout, among: int) -> Search:
         lengths = [len(menu.prices) for menu in menus]
         offsets = np.repeat(np.cumsum([0] + [len(menu.masks) for menu in menus[:-1]]), lengths)
         return cls(

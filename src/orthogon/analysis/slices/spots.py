@@ -79,7 +79,7 @@ def weak_spots(
     return WeakSpots(
         metric.scale.name,
         metric.estimate(outcomes),
-        list(map(shown, found, borderline)),
+        list(map(shown, found, borderline, strict=True)),
         costly_confusions(dataset, rows, outcomes, metric),
         [] if frame.width else [lack],
         metric.scale,

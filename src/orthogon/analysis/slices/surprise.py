@@ -38,7 +38,7 @@ class Pool:
     rates: Array
 
     @classmethod
-    def of(cls, losses: Array, counts: Array) -> "Pool":
+    def of(cls, losses: Array, counts: Array) -> Pool:
         """From the losses that occur, and the number of rows with each."""
         losses, counts = losses[counts > 0], counts[counts > 0]
         size, total = float(counts.sum()), float(counts @ losses)

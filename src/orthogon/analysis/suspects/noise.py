@@ -43,7 +43,7 @@ class _Ranked:
     disputed: Array
 
     @classmethod
-    def of(cls, confidence: Array, differs: Array) -> "_Ranked":
+    def of(cls, confidence: Array, differs: Array) -> _Ranked:
         return cls(np.sort(confidence), np.sort(confidence[differs]))
 
     @property
@@ -65,7 +65,7 @@ class _Ranked:
         places = (1 - _TOP_SHARES[least <= _TOP_SHARES]) * len(self.everyone)
         bars = self.everyone[places.astype(int)]
         above = (len(each) - each.searchsorted(bars) for each in (self.disputed, self.everyone))
-        rates = map(wilson, *(each.tolist() for each in above))
+        rates = map(wilson, *(each.tolist() for each in above), strict=True)
         return min(zip(rates, bars.tolist(), strict=True), key=lambda pair: pair[0].high)
 
 

@@ -30,7 +30,7 @@ class Queue(Sequence[Suspect]):
     @classmethod
     def of(
         cls, dataset: Dataset, ids: pl.Series, truth: Array, suggested: Array, scores: Array
-    ) -> "Queue":
+    ) -> Queue:
         """From class codes, which the queue spells as the dataset does."""
         classes = pl.Series(dataset.class_values, strict=False)
         named = {"label": classes.gather(truth), "suggested": classes.gather(suggested)}

@@ -73,12 +73,12 @@ class Classes:
     values: tuple[Any, ...]
 
     @classmethod
-    def of(cls, columns: Sequence[pl.Series]) -> "Classes":
+    def of(cls, columns: Sequence[pl.Series]) -> Classes:
         """The classes in these columns, spelled as in the first that has them."""
         return cls.spelled(value for cells in columns for value in spellings(cells))
 
     @classmethod
-    def spelled(cls, ways: Iterable[Any]) -> "Classes":
+    def spelled(cls, ways: Iterable[Any]) -> Classes:
         """The classes that these values spell, each in the way that comes first."""
         values = [value for value in ways if str(value).strip() not in BLANKS]
         sure = [class_key(value) for value in values if str(value).strip() not in DOUBTFUL]
@@ -94,14 +94,14 @@ class Classes:
         return cls._ordered(values)
 
     @classmethod
-    def _ordered(cls, values: Sequence[Any]) -> "Classes":
+    def _ordered(cls, values: Sequence[Any]) -> Classes:
         key, found = _key_for(values), dict[str, Any]()
         for value in values:
             found.setdefault(key(value), _like(value, values[0]))
         numeric = all(map(is_number, found))
         return cls(tuple(found[name] for name in sorted(found, key=Decimal if numeric else str)))
 
-    def adding(self, values: Iterable[Any]) -> "Classes":
+    def adding(self, values: Iterable[Any]) -> Classes:
         """These classes and any new ones among `values`, held in the same type."""
         return self._ordered([*self.values, *(value for value in values if self.code(value) < 0)])
 

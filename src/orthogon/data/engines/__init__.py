@@ -59,7 +59,7 @@ def is_large(source: Source) -> bool:
         return lazy is not None
     try:
         cells: int = lazy.select(pl.len()).collect().item() * len(lazy.collect_schema())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
         return False  # The ordinary reader names the fault, or joins files whose types differ.
     return cells > cells_in_memory()
 

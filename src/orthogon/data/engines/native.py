@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -12,7 +12,7 @@ from orthogon.data.engines import engine_of, lazy_of
 from orthogon.data.roles import Source
 from orthogon.data.tables import clear_errors, read_table
 
-Lazy: TypeAlias = nw.LazyFrame[Any]
+type Lazy = nw.LazyFrame[Any]
 
 ROW = "orthogon_row"
 WORD_DIGITS = 14  # Seven bytes, the most that fit a signed 64-bit integer.

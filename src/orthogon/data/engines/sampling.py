@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
-from typing import TypeAlias, TypeVar, cast
+from typing import cast
 
 import narwhals as nw
 import numpy as np
@@ -25,8 +25,7 @@ from orthogon.data.sources import Table, by_split, gather
 from orthogon.data.tables import source_name
 from orthogon.errors import InputError
 
-T = TypeVar("T")
-Reader: TypeAlias = Callable[[Table, Columns], list[Dataset]]
+type Reader = Callable[[Table, Columns], list[Dataset]]
 
 _ROW_IN_MESSAGE = re.compile(r"(?<=, row )[\d,]*\d")
 _COUNTS_OF_SAMPLE = ("Left out for having no label", "In no split", "Without a prediction")
@@ -134,7 +133,7 @@ def _read(parts: Sequence[Part], columns: Columns, read: Reader) -> list[Dataset
     return [replace(task, positions=numbers.to_numpy()[task.positions]) for task in tasks]
 
 
-def _with_true_rows(call: Callable[[], T], numbers: pl.Series) -> T:
+def _with_true_rows[T](call: Callable[[], T], numbers: pl.Series) -> T:
     """A refusal must name the row of the user's table, and not that of the sample."""
     try:
         return call()

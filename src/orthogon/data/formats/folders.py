@@ -92,6 +92,6 @@ def _with_origins(table: pl.DataFrame, root: Path) -> pl.DataFrame:
     if ORIGIN not in manifest.columns:
         return table
     origins = {
-        str(root / name): origin for name, origin in manifest[manifest.columns[0], ORIGIN].rows()
+        str(root / name): origin for name, origin in manifest.select(pl.first(), ORIGIN).rows()
     }
     return table.with_columns(pl.Series(ORIGIN, map(origins.get, table["path"]), pl.String))

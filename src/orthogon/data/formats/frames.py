@@ -90,7 +90,7 @@ def _column(cells: Any) -> pl.Series:
     if pd.api.types.infer_dtype(cells) != "interval":
         try:
             return pl.Series(pa.array(cells, from_pandas=True))
-        except (pa.ArrowException, OverflowError):
+        except pa.ArrowException, OverflowError:
             pass  # A column of mixed Python objects is read as text.
     return pl.Series(pa.array(cells.astype("string"), from_pandas=True))
 

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TypeAlias
 
 import polars as pl
 
 from orthogon.data.columns.cells import MISSING
 from orthogon.errors import InputError, listing
 
-Row: TypeAlias = Sequence[str | None]
+type Row = Sequence[str | None]
 
 HEAD_ROWS = 100
 _FIGURE = re.compile(r"\W*\d(\W|\d|[eET][-+]?\d)*Z?")

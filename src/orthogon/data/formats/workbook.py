@@ -31,7 +31,7 @@ def read_workbook(data: bytes, sheet: str | None, where: str) -> pl.DataFrame:
         }
         name = _only_table(shapes, where)
         exact = book.load_sheet(name, header_row=None, dtypes="float").to_polars()
-        grid = pl.DataFrame(list(map(_precise, texts[name].to_polars(), exact)))
+        grid = pl.DataFrame(list(map(_precise, texts[name].to_polars(), exact, strict=True)))
     except fastexcel.FastExcelError as error:
         raise ValueError("it is not a whole xlsx workbook") from error
     at, header = find_header(grid.head(HEAD_ROWS).rows())

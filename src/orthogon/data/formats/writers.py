@@ -5,14 +5,14 @@ import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, cast
 
 import polars as pl
 
 from orthogon.data.limits import within
 from orthogon.errors import InputError
 
-Writer: TypeAlias = Callable[[pl.DataFrame, IO[bytes]], None]
+type Writer = Callable[[pl.DataFrame, IO[bytes]], None]
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[-+][\d.,]+([eE][-+]?\d+)?$"

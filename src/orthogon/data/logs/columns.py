@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Side: TypeAlias = Literal["train", "validation", "test"]
+type Side = Literal["train", "validation", "test"]
 
 SIDES: dict[str, Side] = {
     **dict.fromkeys(("train", "training", "tr", "trn"), "train"),

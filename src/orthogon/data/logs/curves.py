@@ -24,7 +24,7 @@ class Curve:
     def __len__(self) -> int:
         return len(self.y)
 
-    def binned(self, most: int) -> "Curve":
+    def binned(self, most: int) -> Curve:
         """Means over at most so many equal stretches, each placed at its last step."""
         if len(self) <= most:
             return self

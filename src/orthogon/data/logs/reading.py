@@ -43,7 +43,7 @@ class _Rows:
     notes: list[str]
 
     @classmethod
-    def of(cls, name: str, frame: pl.DataFrame) -> "_Rows":
+    def of(cls, name: str, frame: pl.DataFrame) -> _Rows:
         filled = [cells.name for cells in frame if cells.null_count() < len(cells)]
         epoch, step = named.counter(filled, named.EPOCH), named.counter(filled, named.STEP)
         if epoch and step and frame[epoch].drop_nulls().n_unique() < _FEWEST_EPOCHS:
@@ -58,10 +58,10 @@ class _Rows:
         rows = cls(name, frame, x.backward_fill().to_numpy(), "epoch" if epoch else "step", [])
         return rows._take(np.flatnonzero(~np.isnan(rows.x)))._in_order()
 
-    def _take(self, rows: Array) -> "_Rows":
+    def _take(self, rows: Array) -> _Rows:
         return replace(self, frame=self.frame[rows], x=self.x[rows])
 
-    def _in_order(self) -> "_Rows":
+    def _in_order(self) -> _Rows:
         """Where the count goes back, a restart or a resumed checkpoint replaces earlier rows."""
         restarts = np.flatnonzero(np.diff(self.x) < 0) + 1
         if not len(restarts):

@@ -53,7 +53,7 @@ class Sound:
         blocks = np.array_split(frames, 1 + len(frames) // 1000)
         return np.vstack([abs(np.fft.rfft(block * taper)) ** 2 @ filters for block in blocks])
 
-    def at(self, rate: int) -> "Sound":
+    def at(self, rate: int) -> Sound:
         """The same sound at another sample rate."""
         if rate == self.rate:
             return self

@@ -65,7 +65,10 @@ def _inputs(dataset: Dataset) -> pl.DataFrame:
 
 def _hashed(inputs: pl.DataFrame, rows: Array) -> pl.Series:
     """Hashing every row costs less, in time and memory, than copying most of them first."""
-    return inputs.hash_rows()[rows] if 2 * len(rows) > inputs.height else inputs[rows].hash_rows()
+    if 2 * len(rows) > inputs.height:
+        return inputs.hash_rows().gather(rows)
+    some: pl.DataFrame = inputs[rows]
+    return some.hash_rows()
 
 
 def _repeats(keys: pl.Series) -> Array:

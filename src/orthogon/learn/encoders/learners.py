@@ -51,7 +51,7 @@ class FineTune:
     encoder: str
     name: str = "fine-tune"
 
-    def fit(self, rows: Dataset, seed: int) -> "FineTuned":
+    def fit(self, rows: Dataset, seed: int) -> FineTuned:
         from orthogon.learn.encoders.tuning import tuned
 
         rows = with_encoder(rows, self.encoder)

@@ -48,7 +48,7 @@ class _Tuning(Network):
         with torch.no_grad():
             return super().__call__(rows[:, :-1])
 
-    def copy(self, device: torch.device | str) -> "_Tuning":
+    def copy(self, device: torch.device | str) -> _Tuning:
         top = {name: one.detach().to(device, copy=True) for name, one in self.top.items()}
         head = super().copy(device)
         return replace(self, weights=head.weights, biases=head.biases, top=top)

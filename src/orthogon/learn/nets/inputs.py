@@ -23,7 +23,7 @@ class Inputs:
     spread: float = 1.0
 
     @classmethod
-    def fit(cls, rows: Dataset, *, with_grid: bool) -> "Inputs":
+    def fit(cls, rows: Dataset, *, with_grid: bool) -> Inputs:
         if not with_grid:
             return cls(Encoding.fit(rows, dense=True))
         if encoder_of(rows):

@@ -53,7 +53,7 @@ class Net:
         batch_size = int(np.clip(len(rows) // _FEWEST_STEPS, 1, Recipe.batch_size))
         return Recipe.of({"batch_size": batch_size, **self.settings})
 
-    def fit(self, rows: Dataset, seed: int) -> "FittedNet":
+    def fit(self, rows: Dataset, seed: int) -> FittedNet:
         require_nets()
         from orthogon.learn.nets.loop import train
         from orthogon.learn.nets.network import untrained
@@ -75,7 +75,7 @@ class Net:
     def knobs(self, rows: Dataset) -> tuple[str, Mapping[str, Any]]:
         return "mlp", asdict(self.recipe(rows))
 
-    def turned(self, changes: Mapping[str, Any]) -> "Net":
+    def turned(self, changes: Mapping[str, Any]) -> Net:
         return replace(self, settings={**self.settings, **changes})
 
     def how(self, changes: Mapping[str, Any]) -> str:
@@ -99,7 +99,7 @@ class FittedNet:
     def heads(self) -> tuple[int]:
         return (max(self.n_classes, 1),)
 
-    def aimed_at(self, rows: Dataset) -> "FittedNet":
+    def aimed_at(self, rows: Dataset) -> FittedNet:
         """For the label of these rows. Numbers are standardized, so that no unit rules a trunk."""
         known = rows.truth[is_known(rows)]
         if not len(known):
@@ -122,7 +122,7 @@ class FittedNet:
             return Predictions.most_probable(outputs.softmax(dim=1).numpy())
         return Predictions(outputs[:, 0].numpy() * self.spread + self.centre)
 
-    def examples(self, rows: Dataset) -> "Examples":
+    def examples(self, rows: Dataset) -> Examples:
         import torch
 
         from orthogon.learn.nets.steps import Examples

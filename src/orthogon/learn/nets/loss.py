@@ -26,7 +26,7 @@ def known_loss(
     """
     parts = outputs.split_with_sizes(list(heads), 1) if len(heads) > 1 else [outputs]
     losses, known = _row_losses(parts[0], labels[0])
-    for more, count in map(_row_losses, parts[1:], labels[1:]):
+    for more, count in map(_row_losses, parts[1:], labels[1:], strict=True):
         losses, known = losses + more, known + count
     return (losses.sum() if weights is None else losses.dot(weights)) / max(known, 1)
 

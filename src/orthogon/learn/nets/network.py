@@ -43,7 +43,7 @@ class Network:
         activation: str,
         heads: tuple[int, ...],
         grid: Grid | None,
-    ) -> "Network":
+    ) -> Network:
         """The network that gave these `tensors`."""
         weights, biases = (
             [torch.tensor(tensors[f"{layer}.{part}"]) for layer in range(len(tensors) // 2)]
@@ -82,7 +82,7 @@ class Network:
         with torch.no_grad():
             return torch.cat([self(part) for part in torch.split(rows, _ROWS_AT_ONCE)])
 
-    def copy(self, device: torch.device | str) -> "Network":
+    def copy(self, device: torch.device | str) -> Network:
         def copied(tensors: list[Tensor]) -> list[Tensor]:
             return [tensor.detach().to(device, copy=True) for tensor in tensors]
 

@@ -34,7 +34,7 @@ class Recipe:
     patience: int = _knob(10, BOTH)
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "Recipe":
+    def of(cls, settings: Mapping[str, Any]) -> Recipe:
         """A recipe from a user's settings, each one checked.
 
         >>> Recipe.of({"dropout": 1.5})

@@ -34,7 +34,7 @@ class Examples:
     def __len__(self) -> int:
         return self.inputs.shape[0]
 
-    def each(self, change: Callable[..., Tensor], *arguments: object) -> "Examples":
+    def each(self, change: Callable[..., Tensor], *arguments: object) -> Examples:
         """The same change made to every tensor."""
         return Examples(
             change(self.inputs, *arguments),
@@ -42,7 +42,7 @@ class Examples:
             None if self.weights is None else change(self.weights, *arguments),
         )
 
-    def batches(self, size: int, rng: Generator) -> Iterator["Examples"]:
+    def batches(self, size: int, rng: Generator) -> Iterator[Examples]:
         """Every row once, in a random order, in batches that differ in size by one at most."""
         order = torch.randperm(len(self), generator=rng, device=rng.device)
         for rows in order.tensor_split(math.ceil(len(self) / size)):

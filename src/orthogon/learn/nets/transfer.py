@@ -49,7 +49,7 @@ class FromSource:
             whole = run.network
         return replace(net, tensors=whole.tensors(), history=run.history, kept_epoch=run.kept_epoch)
 
-    def _parts(self, rows: Dataset, heads: tuple[int]) -> tuple["Network", "Network"]:
+    def _parts(self, rows: Dataset, heads: tuple[int]) -> tuple[Network, Network]:
         """The source with a last layer that passes its inputs on, and the head to train."""
         import torch
 

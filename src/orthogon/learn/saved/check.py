@@ -45,7 +45,7 @@ def answered(table: pl.DataFrame, predictor: Predictor, schema: Schema) -> pl.Da
 def still_agrees(table: pl.DataFrame, predictor: Predictor, schema: Schema) -> bool:
     """Whether the model answers as it did when the table was `answered`."""
     then, now = table[_ANSWERS].to_numpy(), _answers(table.drop(_ANSWERS), predictor, schema)
-    return then.shape == now.shape and np.allclose(now, then, 1e-5, 1e-3 * then.std() + 1e-9)
+    return then.shape == now.shape and bool(np.allclose(now, then, 1e-5, 1e-3 * then.std() + 1e-9))
 
 
 def _answers(table: pl.DataFrame, predictor: Predictor, schema: Schema) -> Array:

@@ -106,7 +106,7 @@ def from_files(files: Mapping[str, bytes]) -> Model:
 def _manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
-    except (OSError, ValueError, RecursionError):
+    except OSError, ValueError, RecursionError:
         manifest = None
     if not isinstance(manifest, dict) or manifest.get("kind") != "orthogon model":
         raise InputError(

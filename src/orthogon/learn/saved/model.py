@@ -36,7 +36,7 @@ class Model:
     check_rows: pl.DataFrame
 
     @classmethod
-    def of(cls, predictor: Predictor, rows: Dataset, recipe: Mapping[str, Any]) -> "Model":
+    def of(cls, predictor: Predictor, rows: Dataset, recipe: Mapping[str, Any]) -> Model:
         """The model for a predictor that was trained on these rows."""
         schema = Schema.of(rows)
         return cls(self_contained(predictor, rows), schema, recipe, made_up(rows, schema))

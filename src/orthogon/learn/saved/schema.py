@@ -42,7 +42,7 @@ class Schema:
     width: int | None = None
 
     @classmethod
-    def of(cls, rows: Dataset) -> "Schema":
+    def of(cls, rows: Dataset) -> Schema:
         features, frame = dict(rows.roles.features), rows.frame
         if not features:
             raise InputError(f"{rows.name} has no column to learn from. Add one beside the label.")

@@ -28,7 +28,7 @@ class Noise:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def read(cls, source: str | os.PathLike[str]) -> "Noise":
+    def read(cls, source: str | os.PathLike[str]) -> Noise:
         """One file, or a folder. What lies under a `dev` or `test` folder is held out."""
         root = Path(source).expanduser()
         files = [root] if root.is_file() else files_under(root, ["audio"])
@@ -44,7 +44,7 @@ class Noise:
             raise InputError(" ".join([f"--noise {source} has no recording to train on.", *notes]))
         return cls(tuple(used), tuple(used.values()), tuple(map(str, held)), notes)
 
-    def with_some_held_out(self) -> "Noise":
+    def with_some_held_out(self) -> Noise:
         """The choice takes no seed, so that no other run trains on what this one held out."""
         if self.held_out or len(self.paths) < 2:
             return self
@@ -57,7 +57,7 @@ class Noise:
             held_out=tuple(paths[is_held].tolist()),
         )
 
-    def unheard(self) -> "Noise | None":
+    def unheard(self) -> Noise | None:
         return Noise(self.held_out, (1.0,) * len(self.held_out)) if self.held_out else None
 
     def excerpt(self, length: int, rate: int, rng: Generator) -> tuple[Array, str, float]:

@@ -52,7 +52,7 @@ class ImageChange:
     quality: Span | None = None
 
     @classmethod
-    def mild(cls) -> "ImageChange":
+    def mild(cls) -> ImageChange:
         """An augmentation that leaves nearly any label true."""
         return cls(scale=Span(0.9, 1.1), shift=Span(-0.06, 0.06), brightness=Span(0.85, 1.15))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from orthogon.learn.synthesis.pictures import ImageChange
 from orthogon.learn.synthesis.sounds import SoundChange
 from orthogon.learn.synthesis.tables import TableChange
 
-MediaChange: TypeAlias = ImageChange | SoundChange
-Change: TypeAlias = MediaChange | TableChange
+type MediaChange = ImageChange | SoundChange
+type Change = MediaChange | TableChange
 
 _BATCH = 256
 

@@ -38,7 +38,7 @@ class SoundChange:
     noise: Noise | None = None
 
     @classmethod
-    def mild(cls) -> "SoundChange":
+    def mild(cls) -> SoundChange:
         """An augmentation that leaves nearly any label true."""
         return cls(shift=Span(-0.1, 0.1), snr=Span(15, 40), gain=Span(-6, 6))
 

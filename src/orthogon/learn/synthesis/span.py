@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, fields
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.random import Generator
 
 from orthogon.errors import InputError
 
-Written: TypeAlias = str | float | tuple[float, float] | None
+type Written = str | float | tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Span:
     high: float
 
     @classmethod
-    def parse(cls, written: Written, option: str, limits: tuple[float, float]) -> "Span":
+    def parse(cls, written: Written, option: str, limits: tuple[float, float]) -> Span:
         """Read LOW:HIGH, one number, or a pair.
 
         >>> Span.parse("-5:20", "--snr", (-60, 100)), Span.parse("10%", "--missing", (0, 1))
@@ -37,7 +37,7 @@ class Span:
         return cls(ends[0], ends[-1])
 
     @classmethod
-    def around(cls, value: float, reach: float) -> "Span":
+    def around(cls, value: float, reach: float) -> Span:
         return cls(round(float(value - reach), 3), round(float(value + reach), 3))
 
     def __str__(self) -> str:

@@ -29,14 +29,14 @@ class TableChange:
     @classmethod
     def everywhere(
         cls, rows: Dataset, jitter: Span | None = None, missing: Span | None = None
-    ) -> "TableChange":
+    ) -> TableChange:
         return cls(
             dict.fromkeys(_measurements(rows), jitter) if jitter else {},
             dict.fromkeys(_blankable(rows), missing) if missing else {},
         )
 
     @classmethod
-    def like(cls, rows: Dataset, target: pl.DataFrame) -> "TableChange":
+    def like(cls, rows: Dataset, target: pl.DataFrame) -> TableChange:
         """Enough blanks and noise for the columns that surely have more of them in the target."""
         frame = rows.frame
         numbers = [n for n in _measurements(rows) if n in target and target[n].dtype.is_numeric()]

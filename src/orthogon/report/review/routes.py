@@ -100,7 +100,7 @@ def _refusal(request: Request, port: int, token: str) -> str | None:
 async def _mark_in(request: Request, desk: Desk) -> tuple[int, list[str], str, str | None]:
     try:
         sent = await request.json()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         sent = None
     match sent:
         case {"row": int(row), "tags": list(tags), "note": str(note), "corrected": str() | None}:

@@ -29,7 +29,7 @@ class Votes:
     n_items: int
     n_classes: int
 
-    def take(self, is_kept: Array) -> "Votes":
+    def take(self, is_kept: Array) -> Votes:
         if is_kept.all():
             return self
         by = pick(self.by, is_kept)

@@ -62,7 +62,7 @@ def recall(path: Path, mark: str) -> Memory:
                 for at, (how, *rest) in enumerate(index["moves"])
             }
             return Memory(index["folds"], records)
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+    except OSError, ValueError, KeyError, EOFError, BadZipFile:
         return Memory()
 
 

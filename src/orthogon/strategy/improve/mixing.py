@@ -24,7 +24,7 @@ class Mixer:
     products: Array
 
     @classmethod
-    def of(cls, outcomes: Outcomes, said: Sequence[Predictions], parts: Sequence[Array]) -> "Mixer":
+    def of(cls, outcomes: Outcomes, said: Sequence[Predictions], parts: Sequence[Array]) -> Mixer:
         powers = _POWERS if outcomes.n_classes else _POWERS[:1]
         items = [(member, power) for member in range(len(said)) for power in powers]
         products = []
@@ -34,7 +34,7 @@ class Mixer:
             products.append(errors @ errors.T)
         return cls(said, parts, items, np.array(products))
 
-    def terms(self, rule: "Rule", members: Sequence[int], without: int | None = None) -> list[Term]:
+    def terms(self, rule: Rule, members: Sequence[int], without: int | None = None) -> list[Term]:
         """The blend that a rule makes of these members, leaving one part unread."""
         products = self.products.sum(axis=0) - (0 if without is None else self.products[without])
         owners = np.array([member for member, _ in self.items])
@@ -42,7 +42,7 @@ class Mixer:
         chosen = rule(losses, products, owners)
         return [(*self.items[i], n / len(chosen)) for i, n in sorted(Counter(chosen).items())]
 
-    def cross_fitted(self, rule: "Rule", members: Sequence[int]) -> Predictions:
+    def cross_fitted(self, rule: Rule, members: Sequence[int]) -> Predictions:
         """Each part's predictions from the blend that the rule makes on the other parts."""
         pieces = [
             blended([said.take(part) for said in self.said], self.terms(rule, members, without=at))

@@ -24,7 +24,7 @@ class PriorCorrected:
     def name(self) -> str:
         return self.inner.name
 
-    def fit(self, rows: Dataset, seed: int) -> "Rescaled":
+    def fit(self, rows: Dataset, seed: int) -> Rescaled:
         return Rescaled(self.inner.fit(rows, seed), self.factors)
 
 

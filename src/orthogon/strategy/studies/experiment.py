@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from orthogon.strategy.problem import Design
 from orthogon.strategy.studies.setting import Setting
 
 # From predictions for the dev rows, the outcomes that the metric reads.
-Judge: TypeAlias = Callable[[Predictions], Outcomes]
+type Judge = Callable[[Predictions], Outcomes]
 
 SEEDS = 3
 

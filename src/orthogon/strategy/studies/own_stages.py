@@ -25,7 +25,7 @@ class OwnStages:
     between: list[list[str]]
 
     @classmethod
-    def of(cls, given: Sequence[object], via: Sequence[str]) -> "OwnStages":
+    def of(cls, given: Sequence[object], via: Sequence[str]) -> OwnStages:
         """Two stages have all of `via` between them. More stages have one column between each."""
         if len(given) not in (2, len(via) + 1):
             raise InputError(

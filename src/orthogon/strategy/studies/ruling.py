@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 from math import hypot, isnan, sqrt
 from statistics import fmean, variance
-from typing import TypeAlias
 
 from orthogon.analysis.finding import Skipped
 from orthogon.errors import InputError
@@ -19,7 +18,7 @@ from orthogon.strategy.gains import TRAINING_LUCK
 from orthogon.strategy.problem import Design
 from orthogon.strategy.studies.experiment import Experiment, Judge
 
-Fits: TypeAlias = Sequence[Outcomes]  # One arm's outcomes on dev, with each seed.
+type Fits = Sequence[Outcomes]  # One arm's outcomes on dev, with each seed.
 
 
 @dataclass(frozen=True)

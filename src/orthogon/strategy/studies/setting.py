@@ -50,7 +50,7 @@ class Setting:
     def labels_in_train(self, task: Dataset) -> int:
         return int(is_known(task)[self.largest.train].sum())
 
-    def embedded(self, encoder: str | os.PathLike[str] | None, keep: bool) -> "Setting":
+    def embedded(self, encoder: str | os.PathLike[str] | None, keep: bool) -> Setting:
         """Embed the rows once, here. Unless kept, the embeddings wait on disk for the trials."""
         first = with_encoder(self.dataset, encoder)
         tasks = [Label.of(task).on(first) for task in self.tasks]
