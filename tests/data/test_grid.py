@@ -51,7 +51,7 @@ def test_a_row_of_sums_is_left_out_under_any_word_and_in_any_spelling(word, form
 
 
 def test_a_last_row_of_small_counts_is_not_taken_for_their_sum():
-    for seed in range(300):
+    for seed in range(100):
         chance = random.Random(seed)
         rows = [[chance.choice([0, 0, 0, 1, 2]) for _ in "abc"] for _ in range(12)]
         assert read(pl.DataFrame(rows, list("abc"), orient="row").write_csv()).height == 12

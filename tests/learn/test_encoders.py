@@ -29,7 +29,8 @@ def downloaded(name):
     try:
         find_encoder(name)
     except InputError as error:
-        if "could not be downloaded" not in str(error):
+        is_our_fault = isinstance(error.__cause__, ArithmeticError | TypeError | AttributeError)
+        if "could not be downloaded" not in str(error) or is_our_fault:
             raise
         pytest.skip(str(error))
     return name

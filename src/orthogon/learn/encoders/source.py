@@ -56,9 +56,11 @@ def find_encoder(given: str | os.PathLike[str]) -> Encoder:
 
 @cache
 def _downloaded(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    # A huge timeout is how a mirror's users ask for none, but over 24 days it overflows select().
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     WATCHER.get()(f"Fetching {name}", math.inf, math.inf)
     try:
         with disable_progress_bars():
