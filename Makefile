@@ -37,6 +37,7 @@ bench: .peers/ready .venv/product
 bench-advice: .venv/product
 	$(BIN)/python benchmarks/advice/run.py .benchmark_cache/advice
 
+# Half an hour, so it stands apart from `bench`.
 bench-automl: .peers-automl/ready .venv/product
 	$(BIN)/python benchmarks/improve.py run orthogon random --data $(DATA)/tabular
 	.peers-automl/bin/python benchmarks/improve.py run flaml autogluon --data $(DATA)/tabular
