@@ -14,6 +14,7 @@ from orthogon.errors import InputError
         ([1, 1.0, "1", "0"], ("0", "1"), [1, 1, 1, 0]),
         (["Yes", "yes ", "Yes", "no"], ("no", "Yes"), [1, 1, 1, 0]),
         (["yes", "yes", "Y", "0"], ("no", "yes"), [1, 1, 1, 0]),
+        (["cat", "cat", "Cat.", "\uff43at", "dog"], ("cat", "dog"), [0, 0, 0, 0, 1]),
         (["Yes", "No", "None", "NA"], ("No", "None", "Yes"), [2, 0, 1, -1]),
         (["NA", "EU", "None", "?", ""], ("EU", "NA", "None"), [1, 0, 2, -1, -1]),
         (["yes", "no", "NA"], ("no", "yes"), [1, 0, -1]),

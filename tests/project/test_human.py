@@ -78,9 +78,9 @@ def test_long_wide_and_votes_say_the_same():
 
 def test_a_name_in_two_cases_is_one_annotator_and_a_stray_label_is_named():
     table = {"id": np.arange(30) // 2, "annotator": ["Ann", "Bo"] * 14 + ["ann ", "BO"]}
-    found = orthogon.human(table | {"label": ["cat"] * 14 + ["dog"] * 15 + ["dog."]})
+    found = orthogon.human(table | {"label": ["cat"] * 14 + ["dog"] * 15 + ["dgo"]})
     assert sorted(each.name for each in found.annotators) == ["Ann", "Bo"]
-    assert "'dog.'" in found.notes[0]
+    assert "'dgo'" in found.notes[0]
 
 
 def test_a_class_under_another_name_in_the_gold_is_refused():

@@ -17,6 +17,8 @@ from orthogon.stats.outcomes import Array
 
 _NUMBER = re.compile(r"[-+]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})(e[-+]?\d{1,2})?")
 _CASED_LETTERS = 10
+# Full-width letters and digits, as East Asian keyboards type them.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 
 
@@ -26,9 +28,10 @@ def class_key(value: object) -> str:
     >>> class_key(1.0), class_key("1"), class_key("Yes ")
     ('1', '1', 'yes')
     """
-    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+    text = unicodedata.normalize("NFC", str(value)).translate(_NARROW)
+    text = " ".join(text.casefold().split())
     if not _NUMBER.fullmatch(text):
-        return text
+        return text.removesuffix(".") if text[-3:-1].isalpha() else text
     number = Decimal(text)
     return str(int(number)) if number == int(number) else f"{number:f}".rstrip("0")
 
