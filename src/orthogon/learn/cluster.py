@@ -55,11 +55,11 @@ def on_cluster(address: str) -> Iterator[None]:
         raise InputError("--scheduler needs Dask. In a checkout: pip install '.[dask]'") from error
     try:
         get_address_host_port(address)  # A client that is given a malformed one cannot be closed.
-        client = Client(address, set_as_default=False)
+        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}. Check --scheduler.") from error
     with client:
-        if not (slots := sum(client.nthreads().values())):
+        if not (slots := sum(client.nthreads().values())):  # type: ignore[no-untyped-call]
             raise InputError(f"The Dask cluster at {address} has no workers. Start some.")
         with parallel_config(_Dask(client, slots), n_jobs=max(slots, 2)):
             yield
